@@ -11,6 +11,7 @@ from exactbayes.algebra.conditions import (
     AllOf,
     AnyOf,
     AtMost,
+    Condition,
     Connective,
     Equal,
     If,
@@ -197,8 +198,8 @@ def _beyond(
     if isinstance(u, Largest | Smallest):
         join = AnyOf if u.direction == side else AllOf
         return join(*(inner(arg, side, level) for arg in u.args))
-    if isinstance(u, If):
-        holds, then, otherwise = u.args
+    if isinstance(u, If | Condition):
+        holds, then, otherwise = u.args if isinstance(u, If) else (u, ONE, ZERO)
         cases = (holds, then), (negation(holds), otherwise)
         return AnyOf(*(AllOf(isolated(c, x, known), inner(v, side, level)) for c, v in cases))
     if isinstance(u, Floor):

@@ -134,7 +134,7 @@ class _Assembler:
     def _substitute(self, values: dict[Symbol, Expr], joint: Joint) -> None:
         """In the data and the questions."""
         if values:
-            self.data = self.data.substituted(values, joint.known.plus(joint.kernel.condition))
+            self.data = self.data.substituted(values, joint.inside)
             self.questions = [substitute(question, values) for question in self.questions]
 
     def _with_choices_listed(self, prior: Joint) -> Joint:
@@ -171,7 +171,7 @@ class _Assembler:
         if found is None:
             return prior
         joint, values = found.joint, {x: found.change.old_formula}
-        data = self.data.substituted(values, joint.known.plus(joint.kernel.condition))
+        data = self.data.substituted(values, joint.inside)
         route = replace(joint, kernel=joint.kernel * data).integration(joint.unknown(name)).route
         if function not in self.questions and route > Route.CHANGED:
             return prior

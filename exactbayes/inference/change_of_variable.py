@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import sympy
+
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import Blend
 from exactbayes.algebra.conditions import TRUE, Less, conjuncts
@@ -114,7 +116,7 @@ def changed(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Changed | N
         if not line or line[0] not in (1, -1) or not known.is_whole(line[1]):
             return None
     change = monotone_change(function, x, new, found[0].span, known)
-    if change is None:
+    if change is None or _may_be_flat(function, x, joint):
         return None
     support = Kernel.where(found[0].guard, change.new_span.surely_contains(new))
     # The old variable's own bounds tell the signs of the factors that it leaves.
@@ -128,9 +130,21 @@ def changed(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Changed | N
     return Changed(after.noting(step), change)
 
 
+def _may_be_flat(function: Expr, x: Symbol, joint: Joint) -> bool:
+    """With a probability above zero, as h*x is where a count h may be 0."""
+    slope = tidy(derivative(function, x))
+    known = joint.inside
+    jumps = [
+        factor
+        for factor in sympy.Mul.make_args(slope)
+        if depends(factor, *joint.counts) or has_kink(factor, *joint.symbols)
+    ]
+    return any(0 in known.signs(factor) for factor in jumps)
+
+
 def folded(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Joint | None:
     """As `changed`, for a function that turns once: the densities from its two sides add up."""
-    known = joint.known.plus(joint.kernel.condition)
+    known = joint.inside
     kinks = {part.args[0] for part in walk(function) if isinstance(part, Absolute)}
     if len(kinks) != 1 and has_kink(function, x):
         return None

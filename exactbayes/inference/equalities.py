@@ -1,58 +1,256 @@
-"""Observing the exact value of a function of real unknowns, as in x + y == 1.
+"""Observing the exact value of a function of real unknowns, as in x + y == 1 or min(x, 3) == 2.
 
-That has probability zero, so what counts is the function's density at the value.
+Where the function has an atom at that value, as min(x, 3) has at 3, it is an event like any other.
+Elsewhere it has probability zero, and what counts is the function's density at the value.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-from exactbayes.algebra.conditions import Equal
+from exactbayes.algebra.blend import Blend
+from exactbayes.algebra.conditions import (
+    FALSE,
+    TRUE,
+    AllOf,
+    AnyOf,
+    Condition,
+    Equal,
+    If,
+    Less,
+    negation,
+)
+from exactbayes.algebra.elementary import Floor
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, fresh_symbol
+from exactbayes.algebra.node import (
+    ONE,
+    ZERO,
+    Expr,
+    Symbol,
+    depends,
+    derivative,
+    free_symbols,
+    fresh_symbol,
+    walk,
+)
+from exactbayes.algebra.solving import isolated
+from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
+from exactbayes.algebra.vectors import Element
+from exactbayes.display.steps import Formula, Step, phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import UnsupportedError
+from exactbayes.inference import narration
 from exactbayes.inference.change_of_variable import changed
+from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.joint import Joint, impossible
-from exactbayes.integration.cases import has_kink
+from exactbayes.inference.unknown import Unknown
+from exactbayes.integration.cases import smooth_pieces
+
+_MOST_PIECES = 16
+
+
+class _Solution(NamedTuple):
+    joint: Joint
+    """Without the unknown that was solved for."""
+    symbol: Symbol
+    value: Expr
 
 
 def with_equalities_solved(joint: Joint) -> tuple[Joint, dict[Symbol, Expr]]:
     """The joint of the unknowns that still vary, and the others in terms of them."""
     fixed: dict[Symbol, Expr] = {}
-    while event := next((c for c in joint.kernel.conditions if _is_of_reals(c, joint)), None):
-        joint, more = _pinned(joint, event)
+    while equality := _first_equality(joint):
+        if equality.is_atom not in (TRUE, FALSE):
+            raise equality.refusal(f"is an atom only if {to_text(equality.is_atom)}")
+        joint, more = (equality.as_atom(), {}) if equality.is_atom else equality.as_density()
         fixed = {x: substitute(value, more) for x, value in fixed.items()} | more
     return joint, fixed
 
 
-def _is_of_reals(condition: Expr, joint: Joint) -> bool:
-    """An equality between counts, or such as floor(x) == 2, is an event like any other."""
-    reals = [unknown.symbol for unknown in joint.unknowns if not unknown.is_discrete]
-    is_equality = isinstance(condition, Equal) and depends(condition, *reals)
-    return is_equality and not has_kink(condition.gap, *reals)
-
-
-def _pinned(joint: Joint, event: Equal) -> tuple[Joint, dict[Symbol, Expr]]:
-    function, value = event.args if depends(event.args[0], *joint.symbols) else event.args[::-1]
-    if depends(value, *joint.symbols):
-        function, value = function - value, ZERO
-    new = fresh_symbol("s", joint.kernel.expr, event)
-    before = replace(joint, kernel=joint.kernel.without(Kernel.where(event)))
-    for unknown in reversed(joint.unknowns):
-        is_candidate = not unknown.is_discrete and depends(function, unknown.symbol)
-        found = changed(before, unknown.symbol, new, function) if is_candidate else None
-        if found:
-            kernel = found.joint.kernel.substituted({new: value}, joint.known)
-            if kernel.is_zero:
-                raise impossible()
-            unknowns = tuple(other for other in joint.unknowns if other != unknown)
-            after = replace(found.joint, kernel=kernel, unknowns=unknowns)
-            fixed = {unknown.symbol: tidy(substitute(found.change.old_formula, {new: value}))}
-            return after.with_constant_conditions_stated(), fixed
-    raise UnsupportedError(
-        f"{to_text(event)} has probability zero, and could not be solved for one unknown. "
-        "Observe a narrow range instead."
+def with_equalities_solved_by_row(joint: Joint) -> Joint:
+    """Of one row of a plate. Censored data are an atom in some rows, and a density in the rest."""
+    equality = _first_equality(joint)
+    if equality is None or equality.is_atom in (TRUE, FALSE):
+        return with_equalities_solved(joint)[0]
+    is_atom = equality.is_atom
+    rows = {part.args[1] for part in walk(is_atom) if isinstance(part, Element)}
+    readings = equality.as_atom(), equality.as_density()[0]
+    ends = [eliminate(with_equalities_solved_by_row(reading)) for reading in readings]
+    if not free_symbols(is_atom) <= rows or any(end.unknowns for end in ends):
+        raise equality.refusal(f"is an atom only if {to_text(is_atom)}")
+    needs = (set(end.scope.requirements).difference(joint.scope.requirements) for end in ends)
+    atom, density = (
+        end.kernel * Kernel.where(*(r.condition for r in end.scope.requirements if r in needed))
+        for end, needed in zip(ends, needs, strict=True)
     )
+    either = AnyOf(
+        AllOf(is_atom, joint.known.plus(is_atom).refined(atom.condition)),
+        AllOf(negation(is_atom), density.condition),
+    )
+    kernel = Kernel(((If(is_atom, atom.formula, density.formula), ONE),)) * Kernel.where(either)
+    why = "Where {}, the row contributes a probability; elsewhere, a density."
+    step = Step("censoring", (), phrase(why, is_atom))
+    return replace(joint, kernel=kernel, unknowns=()).noting(step)
+
+
+def _first_equality(joint: Joint) -> _Equality | None:
+    """One between counts, or such as floor(x) == 2, is an event like any other."""
+    for event in joint.kernel.conditions:
+        if isinstance(event, Equal) and _moves(event.gap, joint.reals):
+            return _Equality(
+                event, replace(joint, kernel=joint.kernel.without(Kernel.where(event)))
+            )
+    return None
+
+
+def _moves(expr: Expr, reals: tuple[Symbol, ...]) -> bool:
+    """Whether it varies with these otherwise than in steps."""
+    if isinstance(expr, Floor | Condition):
+        return False
+    return expr in reals or any(_moves(arg, reals) for arg in expr.args)
+
+
+@dataclass(frozen=True)
+class _Equality:
+    event: Equal
+    joint: Joint
+    """Without the event."""
+
+    @cached_property
+    def _sides(self) -> tuple[Expr, Expr]:
+        """The function of the unknowns, and its value."""
+        function, value = self.event.args
+        if not depends(function, *self.joint.symbols):
+            return value, function
+        return (
+            (function - value, ZERO) if depends(value, *self.joint.symbols) else (function, value)
+        )
+
+    @cached_property
+    def _pieces(self) -> list[tuple[Expr, Expr]]:
+        """Regions in which the function is smooth, and either constant in the reals or not."""
+        joint = self.joint
+        smooth = smooth_pieces(self._sides[0], joint.symbols, joint.inside)
+        found = (piece for pair in smooth for piece in self._apart_from_zero(*pair))
+        pieces = list(islice(found, _MOST_PIECES + 1))
+        if len(pieces) > _MOST_PIECES:
+            raise self.refusal(f"has more than {_MOST_PIECES} cases")
+        return pieces
+
+    def _apart_from_zero(self, region: Expr, formula: Expr) -> list[tuple[Expr, Expr]]:
+        """h*x is flat where the count h is 0."""
+        joint = self.joint
+        for h in (h for h in joint.counts if depends(formula, h) and 0 in joint.inside.signs(h)):
+            at_zero = substitute(formula, {h: ZERO})
+            if _moves(formula, joint.reals) and not _moves(at_zero, joint.reals):
+                cases = (
+                    (Equal(h, ZERO), at_zero),
+                    (Less(ZERO, h), formula),
+                    (Less(h, ZERO), formula),
+                )
+                return [(AllOf(region, holds), there) for holds, there in cases]
+        return [(region, formula)]
+
+    @cached_property
+    def _atoms(self) -> list[tuple[Expr, Expr]]:
+        """Each flat region that has any probability, with the condition that it is at the value."""
+        flat = (pair for pair in self._pieces if not _moves(pair[1], self.joint.reals))
+        return [
+            (region, Equal(formula, self._sides[1]))
+            for region, formula in flat
+            if self.joint.can_hold(region) is not FALSE
+        ]
+
+    @cached_property
+    def is_atom(self) -> Expr:
+        """A condition on the constants."""
+        conditions = []
+        for region, is_hit in self._atoms:
+            if depends(is_hit, *self.joint.symbols):
+                is_hit = self.joint.where(region).can_hold(is_hit)
+            if is_hit is None:
+                raise self.refusal("may or may not be an atom")
+            conditions.append(is_hit)
+        return self.joint.known.refined(AnyOf(*conditions))
+
+    def as_atom(self) -> Joint:
+        return self.joint.where(AnyOf(*(AllOf(*atom) for atom in self._atoms)))
+
+    def as_density(self) -> tuple[Joint, dict[Symbol, Expr]]:
+        solutions = [
+            solution
+            for region, formula in self._pieces
+            if _moves(formula, self.joint.reals) and self.joint.can_hold(region) is not FALSE
+            for solution in self._solved(self.joint.where(region), formula)
+            if not solution.joint.kernel.is_zero
+        ]
+        if not solutions:
+            raise impossible()
+        (joint, x, value), *others = solutions
+        joint, fixed = self._either(solutions) if others else (joint, {x: value})
+        return joint.with_constant_conditions_stated(), fixed
+
+    def _solved(self, joint: Joint, function: Expr) -> list[_Solution]:
+        """One solution; or two, if the function turns once."""
+        reals = [x for x in reversed(joint.reals) if depends(function, x)]
+        for x in reals:
+            if solution := self._solved_for(joint, function, x):
+                return [solution]
+        for x in reals:
+            slope = tidy(derivative(function, x))
+            sides = (isolated(Less(ZERO, side * slope), x, joint.inside) for side in (-1, 1))
+            found = [self._solved_for(joint.where(side), function, x) for side in sides]
+            if None not in found:
+                return list(filter(None, found))
+        raise self.refusal("has probability zero, and could not be solved for one unknown")
+
+    def _solved_for(self, joint: Joint, function: Expr, x: Symbol) -> _Solution | None:
+        new, value = fresh_symbol("s", joint.kernel.expr, self.event), self._sides[1]
+        found = changed(joint, x, new, function)
+        if found is None:
+            return None
+        kernel = found.joint.kernel.substituted({new: value}, joint.known)
+        unknowns = tuple(unknown for unknown in joint.unknowns if unknown.symbol != x)
+        after = replace(found.joint, kernel=kernel, unknowns=unknowns)
+        at = ZERO if kernel.is_zero else tidy(substitute(found.change.old_formula, {new: value}))
+        return _Solution(after, x, at)
+
+    def _either(self, solutions: list[_Solution]) -> tuple[Joint, dict[Symbol, Expr]]:
+        """A new count says which solution holds. Their densities add up.
+
+        An unknown that only some of them fix runs idly over (0, 1) in those.
+        """
+        joint, solved = self.joint, {solution.symbol for solution in solutions}
+        case = fresh_symbol("case", joint.kernel.expr, self.event)
+        kernels = [
+            solution.joint.kernel
+            * Kernel.where(
+                Span(ZERO, ONE).surely_contains(solution.symbol) if len(solved) > 1 else TRUE
+            )
+            for solution in solutions
+        ]
+        common = Kernel.common_to(kernels)
+        fixed: dict[Symbol, Expr] = {x: x if len(solved) > 1 else ZERO for x in solved}
+        terms = []
+        for k, (solution, kernel) in enumerate(zip(solutions, kernels, strict=True), 1):
+            is_this = Equal(case, k * ONE)
+            terms.append((kernel.without(common) * Kernel.where(is_this)).expr)
+            fixed[solution.symbol] = If(is_this, solution.value, fixed[solution.symbol])
+        cases = Kernel.where(Span(ONE, len(solutions) * ONE, True).contains(case))
+        kept = (u for u in joint.unknowns if len(solved) > 1 or u.symbol not in solved)
+        after = replace(
+            joint,
+            kernel=common * cases * Kernel(((Blend(*terms), ONE),)),
+            unknowns=(*kept, Unknown(case, True)),
+        )
+        ways = tuple(Formula(solution.symbol, "=", solution.value) for solution in solutions)
+        why = phrase("{} holds in these cases: {}. Their densities add up.", self.event, ways)
+        return after.noting(Step("split into cases", (narration.kernel_of(after),), why)), fixed
+
+    def refusal(self, problem: str) -> UnsupportedError:
+        return UnsupportedError(f"{to_text(self.event)} {problem}. Observe a narrow range instead.")

@@ -117,7 +117,7 @@ class Factorisation:
     def expect(self, function: Expr) -> Expr:
         """The mean of a function of the unknowns. It may be oo, -oo or nan."""
         mean = self._for(function)._mean(function)
-        known = self.joint.known.plus(self.joint.kernel.condition)
+        known = self.joint.inside
         is_safe = (
             not self.core.eliminated or known.direction(function) or is_bounded(function, known)
         )
@@ -160,7 +160,7 @@ class Factorisation:
                 pushed = mean if may_be_infinite(mean) else tidy(mean)
                 if callable(finish):
                     pushed, finish = by_cases(pushed, finish), None
-        known = self.joint.known.plus(self.joint.kernel.condition)
+        known = self.joint.inside
         return self._over_core(pushed, is_bounded(function, known))
 
     def _obstacles(self, function: Expr, remaining: set[Symbol]) -> set[Expr]:
@@ -211,7 +211,7 @@ class Factorisation:
         if not involved:
             return function
         part = self.core.linked_to(involved).without_constant()
-        known = part.known.plus(part.kernel.condition)
+        known = part.inside
         function = known.refined(function)
         if may_be_infinite(function):
             return self._partly_infinite(function)

@@ -11,7 +11,6 @@ from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, derivative, free_symbols
 from exactbayes.algebra.solving import is_bound, isolated
-from exactbayes.algebra.span import projected
 from exactbayes.algebra.witness import witness
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
@@ -33,7 +32,7 @@ def with_deferred_settled(joint: Joint) -> Joint:
 
 def with_finite_total(joint: Joint, finite_if: Expr, x: Symbol) -> Joint:
     """Accounts for an integral over x that is infinite wherever a condition fails."""
-    open_conditions = joint.known.plus(joint.kernel.condition).refined(finite_if)
+    open_conditions = joint.inside.refined(finite_if)
     if joint.deferred is not None:
         deferred = ((x, condition) for condition in conjuncts(open_conditions))
         return replace(joint, deferred=(*joint.deferred, *deferred))
@@ -64,7 +63,7 @@ def with_finite_total(joint: Joint, finite_if: Expr, x: Symbol) -> Joint:
 
 def _fails_only_on_a_null_set(joint: Joint, condition: Expr) -> bool:
     reals = {unknown.symbol for unknown in joint.unknowns if not unknown.is_discrete}
-    known = joint.known.plus(joint.kernel.condition)
+    known = joint.inside
     return isinstance(condition, Less) and _is_mostly_positive(condition.gap, reals, known)
 
 
@@ -89,8 +88,7 @@ def _is_mostly_positive(expr: Expr, reals: set[Symbol], known: Assumptions) -> b
 def _where_it_fails(joint: Joint, condition: Expr) -> Expr:
     """The condition on constants under which it fails for some values of the unknowns."""
     conditions = (*joint.kernel.conditions, negation(condition))
-    variables = [(unknown.symbol, unknown.is_discrete) for unknown in reversed(joint.unknowns)]
-    failure = projected(conditions, variables, joint.known)
+    failure = joint.can_hold(negation(condition))
     if failure is not None:
         return failure
     is_numeric = free_symbols(AllOf(*conditions)) <= set(joint.symbols)

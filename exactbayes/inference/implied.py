@@ -82,7 +82,7 @@ class Implied(Distribution):
     @cached_property
     def _known(self) -> Assumptions:
         joint = self._factorisation.joint
-        return joint.known.plus(joint.kernel.condition)
+        return joint.inside
 
     @property
     def is_discrete(self) -> bool:

@@ -63,6 +63,27 @@ class Joint:
         return tuple(unknown.symbol for unknown in self.unknowns)
 
     @property
+    def reals(self) -> tuple[Symbol, ...]:
+        return tuple(unknown.symbol for unknown in self.unknowns if not unknown.is_discrete)
+
+    @property
+    def counts(self) -> tuple[Symbol, ...]:
+        return tuple(unknown.symbol for unknown in self.unknowns if unknown.is_discrete)
+
+    @property
+    def inside(self) -> Assumptions:
+        """What is known of the constants, and of the unknowns wherever the density is not zero."""
+        return self.known.plus(self.kernel.condition)
+
+    def where(self, *conditions: Expr) -> Joint:
+        return replace(self, kernel=self.kernel * Kernel.where(*conditions))
+
+    def can_hold(self, condition: Expr) -> Expr | None:
+        """When, in terms of the constants, it has a probability above zero. None if unsolved."""
+        variables = [(unknown.symbol, unknown.is_discrete) for unknown in reversed(self.unknowns)]
+        return projected((*self.kernel.conditions, condition), variables, self.known)
+
+    @property
     def name(self) -> DensityOf:
         return DensityOf(self.symbols, self.data)
 

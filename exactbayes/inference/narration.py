@@ -51,7 +51,7 @@ def kernel_of(joint: Joint) -> Formula:
     moving = (joint.kernel * finite).split(*joint.symbols)[0]
     if len(joint.symbols) == 1:
         moving = collected(moving, joint.symbols[0], joint.known)
-    known = joint.known.plus(joint.kernel.condition)
+    known = joint.inside
     return Formula(
         joint.name,
         "∝",

@@ -16,6 +16,7 @@ from exactbayes.algebra.conditions import (
     AtMost,
     Equal,
     Less,
+    conjuncts,
 )
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
@@ -56,6 +57,7 @@ class Network:
         if is_draft:
             program = replace(program, symbolic=frozenset(read_across(program)))
         self.program = program = unrolled(program)
+        self._is_draft = is_draft
         self.plates, implied, self.size_names = find_plates(program)
         self.values = _resolved(program.given | implied)
         validity.check_names(self)
@@ -202,13 +204,17 @@ class Network:
         if kernel.is_zero:
             raise DataError(f"{name.name} = {to_text(at)} has probability zero under {law}.")
         kernel = kernel if isinstance(law, Choice) else _opened(kernel, unknowns)
-        restriction = validity.restriction(
-            self, domain, law, plate, () if unknowns else kernel.conditions
-        )
+        data = kernel.conditions if not unknowns else self._true_of_any_datum(law)
+        restriction = validity.restriction(self, domain, law, plate, data)
         variable = Variable(
             names, law, at, kernel * restriction, unknowns, plate, not is_bare, steps, domain
         )
         return self._registered(self._normalised_if_needed(variable))
+
+    def _true_of_any_datum(self, law: Distribution) -> tuple[Expr, ...]:
+        """A draft leaves to the data what any of them would rule out, as t < 0 in Uniform(0, t)."""
+        is_open = self._is_draft and law.parameters and not getattr(law, "is_vector_valued", False)
+        return conjuncts(law.span().is_filled()) if is_open else ()
 
     def _value_and_unknowns(
         self, name: Symbol, law: Any, plate: Plate | None

@@ -17,7 +17,7 @@ from exactbayes.display.steps import Step
 from exactbayes.errors import ModelError, UnsupportedError, near_miss
 from exactbayes.inference import model_steps
 from exactbayes.inference.elimination import eliminate
-from exactbayes.inference.equalities import with_equalities_solved
+from exactbayes.inference.equalities import with_equalities_solved_by_row
 from exactbayes.inference.factorisation import mass_of_kernel
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.network import Network
@@ -160,7 +160,7 @@ class Observations:
         own = tuple(unknown for variable in variables for unknown in variable.unknowns)
         given, is_proper = Scope.assuming(known), all(v.is_normalised for v in variables)
         joint = Joint(each, own, given, is_surely_proper=is_proper)
-        joint = eliminate(with_equalities_solved(with_positions(joint, variables)[0])[0])
+        joint = eliminate(with_equalities_solved_by_row(with_positions(joint, variables)[0]))
         shared = each.symbols & self.network.unknowns.keys() - {u.symbol for u in own}
         for unknown in joint.unknowns:
             if shared and not unknown.is_discrete:

@@ -53,7 +53,7 @@ def _as_event(assembled: Assembled, written: Expr) -> Expr:
     (event,), joint = assembled.questions, assembled.joint
     if isinstance(event, Condition) or event in (ZERO, ONE):
         return event
-    if joint.known.plus(joint.kernel.condition).holds(Span(ZERO, ONE, True).contains(event)):
+    if joint.inside.holds(Span(ZERO, ONE, True).contains(event)):
         return Equal(event, ONE)
     raise ModelError(f"prob needs an event such as {to_text(written)} > 0, not a quantity.")
 
@@ -87,6 +87,6 @@ def _comparisons(joint: Joint, event: Expr) -> list[tuple[Expr, Symbol, Expr]]:
         return []
     (left, right), z = event.args, fresh_symbol("z", joint.kernel.expr, event)
     forms = [(right - left, z, event.func(ZERO, z))]
-    if not left.is_Number and joint.known.plus(joint.kernel.condition).is_positive(left):
+    if not left.is_Number and joint.inside.is_positive(left):
         forms.append((tidy(right / left), z, event.func(ONE, z)))
     return forms

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import FALSE, TRUE, AtMost, Condition, Less, negation
+from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, Condition, Less, negation
 from exactbayes.algebra.elementary import Absolute, Floor, Largest, Smallest
 from exactbayes.algebra.indexed import LargestOver, SmallestOver, Summation
 from exactbayes.algebra.kernel import Kernel
@@ -89,6 +90,21 @@ def by_kink(kernel: Kernel, x: Symbol, known: Assumptions) -> list[Signed] | Non
                 case *= Kernel.of(base, here).raised(exponent)
             found.append((1, case))
     return found
+
+
+def smooth_pieces(
+    function: Expr, variables: Sequence[Symbol], known: Assumptions
+) -> Iterator[tuple[Expr, Expr]]:
+    """Disjoint regions, each with the function's formula there. A `floor` stays as it is."""
+    kinks = ((kink, x) for x in variables if (kink := _innermost_kink(function, x)))
+    kink, x = next(kinks, (None, None))
+    if kink is None:
+        yield TRUE, function
+        return
+    for holds, value in _branches(kink, x):
+        if known.holds(holds) is not False:
+            inner = smooth_pieces(replaced(function, {kink: value}), variables, known.plus(holds))
+            yield from ((AllOf(holds, region), formula) for region, formula in inner)
 
 
 def has_kink(formula: Expr, *variables: Symbol) -> bool:

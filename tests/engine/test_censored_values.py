@@ -1,0 +1,88 @@
+"""Observed values of functions that have atoms, kinks or two branches. Expectations are by hand."""
+
+from fractions import Fraction
+from math import exp, sqrt
+
+import pytest
+from scipy import integrate, stats
+
+import exactbayes as eb
+from exactbayes import Model
+
+LIFETIMES = "r ~ Gamma(2, rate=1); z[i] ~ Exponential(rate=r); y[i] = min(z[i], c[i])"
+
+
+def mean_under(weight):
+    first, total = (integrate.quad(lambda m, k=k: m**k * weight(m), -12, 12)[0] for k in (1, 0))
+    return pytest.approx(first / total, rel=1e-8)
+
+
+@pytest.mark.parametrize(("seen", "shape"), [(2, 3), (3, 2)])
+def test_a_value_below_the_cap_is_a_density_and_one_at_it_a_probability(seen, shape):
+    model = Model("r ~ Gamma(2, rate=1); z ~ Exponential(rate=r); y = min(z, 3)")
+    assert model.observe(y=seen)["r"] == eb.Gamma(shape, rate=1 + seen)
+    with pytest.raises(eb.DataError, match="probability zero"):
+        model.observe(y=4)["r"]
+
+
+def test_censored_lifetimes_count_the_failures_and_add_up_all_the_time():
+    post = Model(LIFETIMES).observe(y=[3, 1, 2.5, 4], c=[3, 2, 3, 4])
+    assert post["r"] == eb.Gamma(2 + 2, rate=1 + 10.5)
+    assert post.mle("r") == 2 / Fraction("10.5")
+    assert post["z[1]"].mean() == 3 + Fraction("11.5") / 3
+
+
+def test_a_cap_that_is_unknown_is_refused():
+    model = Model("c ~ Gamma(2, rate=1); z[i] ~ Exponential(rate=1); y[i] = min(z[i], c)")
+    with pytest.raises(eb.UnsupportedError, match="atom"):
+        model.observe(y=[1, 2, 2])
+
+
+def test_tobit_data():
+    post = Model("m ~ Flat(); z[i] ~ Normal(m, sd=1); y[i] = max(z[i], 0)").observe(
+        y=[0, 1, 2.5, 0]
+    )
+    assert float(post["m"].mean()) == mean_under(
+        lambda m: stats.norm.cdf(-m) ** 2 * stats.norm.pdf([1, 2.5], m).prod()
+    )
+
+
+def test_probit_data_through_their_latent_values():
+    model = Model("b ~ Normal(0, sd=2); z[i] ~ Normal(b*x[i], sd=1); y[i] = z[i] > 0")
+    post = model.observe(y=[0, 1, 0], x=[-1, 2, 0.2])
+    assert float(post["b"].mean()) == mean_under(
+        lambda b: stats.norm.pdf(b, 0, 2) * stats.norm.cdf([b, 2 * b, -0.2 * b]).prod()
+    )
+
+
+@pytest.mark.parametrize("fact", ["abs(z) == 2", "z^2 == 4"])
+def test_the_densities_of_two_branches_add_up(fact):
+    post = Model("z ~ Normal(1, sd=1)").observe(fact)
+    assert float(post.prob("z < 0")) == pytest.approx(1 / (1 + exp(4)))
+
+
+def test_the_first_of_two_failures_may_be_either():
+    post = Model("x ~ Exponential(rate=1); z ~ Exponential(rate=2)").observe("min(x, z) == 2")
+    assert post.prob("x < z") == Fraction(1, 3)
+    assert post["x"].mean() == 2 + Fraction(2, 3)
+
+
+@pytest.mark.parametrize("effect", ["h*t", "t if h else 0"])
+def test_a_spike_and_slab_keeps_its_atom(effect):
+    model = Model(f"h ~ Bernoulli(1/2); t ~ Normal(0, sd=1); m = {effect}; y ~ Normal(m, sd=1)")
+    post = model.observe(y=2)
+    spike, slab = stats.norm.pdf(2), stats.norm.pdf(2, scale=sqrt(2))
+    below = (spike + slab * stats.norm.cdf(0, 1, sqrt(1 / 2))) / (spike + slab)
+    assert float(post["m"].cdf(0)) == pytest.approx(below)
+    assert post.given(m=0).prob("h") == 0
+    assert post.given(m=1).prob("h") == 1
+
+
+def test_any_catch_rules_out_a_population_smaller_than_the_sample():
+    def size(least):
+        model = Model(f"N ~ DiscreteUniform({least}, 90); k ~ Hypergeometric(N, 20, 30)")
+        return model.observe(k=4)["N"].mean()
+
+    weights = {n: stats.hypergeom.pmf(4, n, 20, 30) for n in range(46, 91)}
+    expected = sum(n * w for n, w in weights.items()) / sum(weights.values())
+    assert float(size(1)) == pytest.approx(expected)

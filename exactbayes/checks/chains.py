@@ -19,6 +19,7 @@ from exactbayes.algebra.node import (
     Symbol,
     depends,
     free_symbols,
+    free_symbols_of,
     fresh_symbol,
     symbol,
     walk,
@@ -26,10 +27,11 @@ from exactbayes.algebra.node import (
 from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Element, Length, length
 from exactbayes.checks import reading
-from exactbayes.checks.closed_forms import closed
 from exactbayes.checks.decimals import Printed, judge_printed, printed_in
 from exactbayes.checks.formulas import judge_formula
 from exactbayes.checks.labels import opening
+from exactbayes.checks.limits import MOST_STEPS
+from exactbayes.checks.proving.closed_forms import closed
 from exactbayes.checks.setting import Setting, require_indices, vectors_in
 from exactbayes.checks.verdict import Verdict, weakest
 from exactbayes.display.steps import Lines, phrase
@@ -39,7 +41,6 @@ from exactbayes.language.syntax import Parser
 from exactbayes.values.conversion import to_data
 from exactbayes.values.value import Value
 
-MOST_STEPS = 60
 _DATA = re.compile(rf"\s*({reading.NAME.pattern})\s*==?\s*(\[[^\[\]]*\])\s*")
 
 
@@ -211,7 +212,7 @@ def _require_steps(pieces: list[reading.Piece]) -> None:
 
 
 def _variables(names: list[str], pieces: list[reading.Piece], lines: list[Expr]) -> list[Symbol]:
-    used = sorted(name.name for name in frozenset().union(*map(free_symbols, lines)))
+    used = sorted(name.name for name in free_symbols_of(lines))
     bound = [part.name for line in lines for part in walk(line) if part.is_Symbol]
     for name in names:
         if name not in bound:

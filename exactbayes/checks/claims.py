@@ -6,31 +6,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import sympy
-
-from exactbayes.algebra.conditions import FALSE, AllOf, conjuncts
-from exactbayes.algebra.node import ONE, UNDEFINED, Expr, Symbol, depends, free_symbols, symbol
+from exactbayes.algebra.node import UNDEFINED, Symbol, free_symbols, symbol
 from exactbayes.algebra.vectors import length
 from exactbayes.checks import decimals, reading
-from exactbayes.checks.densities import Truth, names_around, shape_of
-from exactbayes.checks.distributions import judge_call, judge_distribution
+from exactbayes.checks.distribution_claims import of_a_distribution
 from exactbayes.checks.formulas import judge_formula
-from exactbayes.checks.labels import labelled, named_variable
-from exactbayes.checks.listed import values_of
+from exactbayes.checks.labels import labelled
 from exactbayes.checks.verdict import Verdict, weakest
 from exactbayes.checks.vocabulary import Vocabulary
 from exactbayes.display.steps import phrase
-from exactbayes.errors import ModelError, UnsupportedError
-from exactbayes.families.density import Density
+from exactbayes.errors import ModelError
 from exactbayes.families.distribution import Distribution
-from exactbayes.inference.building import symbols_in
 from exactbayes.inference.joint_distribution import JointDistribution
-from exactbayes.language import FamilyCall, parse_term
-from exactbayes.language.syntax import Parser
+from exactbayes.language import FamilyCall
 from exactbayes.values.conversion import is_vector, to_expr
 from exactbayes.values.value import Value
-
-_IN_LOWER_CASE = ("beta", "gamma", "binomial")
 
 
 def check(target: object, claim: object, wrt: str | Iterable[str] | None = None) -> Verdict:
@@ -48,7 +38,7 @@ def check(target: object, claim: object, wrt: str | Iterable[str] | None = None)
     variables = tuple(map(symbol, reading.names(wrt)))
     label, pieces = labelled(claim) if isinstance(claim, str) else (None, [claim])
     if isinstance(target, Distribution | JointDistribution):
-        return weakest(_of_a_distribution(target, each, variables, label) for each in pieces)
+        return weakest(of_a_distribution(target, each, variables, label) for each in pieces)
     if isinstance(target, Value):
         return weakest(_of_a_value(target, each, variables) for each in pieces)
     if isinstance(target, list | tuple) and target:
@@ -120,120 +110,3 @@ def _judged_value(
     if isinstance(term, FamilyCall | tuple) or length(term) is not None:
         raise ModelError("The result is one number or formula, and the claim must be too.")
     return judge_formula(target.formula, term, words.setting(term), variables)
-
-
-def _of_a_distribution(
-    target: Any, claim: Any, variables: tuple[Symbol, ...], label: reading.Piece | None
-) -> Verdict:
-    piece = _with_a_capital(claim) if isinstance(claim, reading.Piece) else None
-    words, where = _vocabulary(target, piece, variables, label), None
-    if piece and piece.where:  # It gives the support, or assumes something of the constants.
-        parts = conjuncts(words.condition(piece.where))
-        support = [part for part in parts if depends(part, *words.variables)]
-        if support or not reading.symbols(piece.where).isdisjoint(words.variables):
-            where = AllOf(*support)
-        words = words.assuming(AllOf(*(part for part in parts if part not in support)))
-    return words.qualified(_judged_distribution(target, claim, piece, words, where))
-
-
-def _judged_distribution(
-    target: Any, claim: Any, piece: reading.Piece | None, words: Vocabulary, where: Expr | None
-) -> Verdict:
-    if isinstance(claim, Distribution):
-        for formula in claim.formulas():
-            words.about().admitted(formula)
-        term = claim.substituted(words.values).derived(
-            claim.scope.given(words.values), claim.origin
-        )
-        truth = _truth(target, words, tuple(term.formulas()))
-    else:
-        term = words.term(piece.in_place) if piece else words.admitted(to_expr(claim, "The claim"))
-        truth = _truth(target, words, term)
-    if not isinstance(term, Distribution | FamilyCall):
-        if isinstance(term, tuple) or length(term) is not None or (piece and piece.relation == "~"):
-            raise ModelError("Expected a distribution, a density, or a kernel after ∝.")
-        if getattr(target, "is_vector_valued", False):
-            raise UnsupportedError(
-                "A claim about a vector must name its family, as Dirichlet(...)."
-            )
-        return truth.judge(term, where, is_kernel=piece is not None and piece.relation == "∝")
-    if isinstance(target, JointDistribution):
-        raise ModelError("A claim about a joint distribution is its density, or a kernel after ∝.")
-    if where is not None:
-        raise ModelError("Write a distribution on a smaller support as Truncated(...).")
-    if isinstance(term, Distribution):
-        return judge_distribution(target, term, truth)
-    if term.name != "Density" and words.variables[0] in symbols_in(term):
-        raise ModelError(f"The distribution of {words.variables[0]} cannot have it as a parameter.")
-    return judge_call(target, term, truth)
-
-
-def _with_a_capital(piece: reading.Piece) -> reading.Piece:
-    """On its own, beta(a, b) is the family, as in Stan, and not the function."""
-    if piece.relation == "≈":
-        raise ModelError("An approximation to a distribution cannot be proved or refuted.")
-    if piece.relation != "∝" and piece.text.startswith(_IN_LOWER_CASE):
-        tree = Parser(piece.in_place).whole_text()
-        if tree.kind == "call" and tree.text in _IN_LOWER_CASE:
-            return replace(piece, text=piece.text[0].upper() + piece.text[1:])
-    return piece
-
-
-def _vocabulary(
-    target: Distribution | JointDistribution,
-    piece: reading.Piece | None,
-    wrt: tuple[Symbol, ...],
-    label: reading.Piece | None,
-) -> Vocabulary:
-    if isinstance(target, JointDistribution):
-        words = Vocabulary(target.joint.scope, (target.unnormalised,), target.variables)
-        if label:
-            named_variable(label, target.variables, words.names)
-        return words
-    facts = [target.domain()]
-    if isinstance(target, Density) and target.propriety.finite_if not in (None, FALSE):
-        facts.append(target.propriety.finite_if)
-    words = Vocabulary(target.scope, tuple(target.formulas()), facts=tuple(facts))
-    source: Any = target.origin.source
-    if source and piece:
-        words = _with_summaries(words, source.posterior, piece)
-    if label:
-        own = (target.origin.variable, *([source.written] if source else ()), *wrt)
-        named = named_variable(label, own, words.names | names_around(target))
-        wrt = wrt or (named if piece and set(named) <= reading.symbols(piece.text) else ())
-    if wrt and (len(wrt) > 1 or depends(sympy.Tuple(*target.formulas()), *wrt)):
-        raise ModelError("wrt must be one name, and not that of a parameter.")
-    if not wrt and piece and not target.origin.source:  # It has no name, so any one will do.
-        term = parse_term(piece.in_place, defined=[name.name for name in words.names])
-        is_formula = not isinstance(term, FamilyCall) or term.name == "Density"
-        new = symbols_in(term) - words.names
-        wrt = tuple(new) if is_formula and len(new) == 1 else ()
-    return words.about(*(wrt or (target.dummy(),)))
-
-
-def _with_summaries(words: Vocabulary, posterior: Any, piece: reading.Piece) -> Vocabulary:
-    """After observe("sum(y) == 7"), a claim may still speak of sum(y)."""
-    whole = posterior.observations.network.scope
-    hidden = whole.names - posterior.observations.scope.names - words.names
-    if hidden.isdisjoint(reading.symbols(piece.text)):
-        return words
-    summaries = (fact for fact in posterior.program.facts if depends(fact, *hidden))
-    return replace(words, scope=words.scope | whole, facts=(*words.facts, *summaries))
-
-
-def _truth(target: Distribution | JointDistribution, words: Vocabulary, term: Any) -> Truth:
-    variables, setting = words.variables, words.setting(term)
-    if isinstance(target, JointDistribution):
-        real = (unknown.symbol for unknown in target.joint.unknowns if not unknown.is_discrete)
-        density = lambda: target.pdf(*variables).formula  # noqa: E731
-        return Truth(variables, target.unnormalised, density, setting.varying(*real))
-    (x,) = variables
-
-    def normalised() -> Expr:
-        target.require_proper()
-        return target.density_at(x)
-
-    shape = ONE if getattr(target, "is_vector_valued", False) else shape_of(target, x)
-    setting = setting if target.is_discrete else setting.varying(x)
-    listed = (values_of(target), target.density_at) if values_of(target) else None
-    return Truth(variables, shape, normalised, setting, target.origin.source, listed)

@@ -23,11 +23,11 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.substitution import substitute
-from exactbayes.checks.closed_forms import closed
-from exactbayes.checks.points import Sampler
-from exactbayes.checks.proof import definedness, prove
+from exactbayes.checks.points.sampler import Sampler
+from exactbayes.checks.points.trial import Trial
+from exactbayes.checks.proving.closed_forms import closed
+from exactbayes.checks.proving.proof import definedness, prove
 from exactbayes.checks.setting import Setting
-from exactbayes.checks.trial import Trial
 from exactbayes.checks.verdict import Verdict, place
 from exactbayes.display.steps import phrase
 

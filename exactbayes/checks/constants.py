@@ -12,11 +12,11 @@ from exactbayes.algebra.indexed import ProductOver
 from exactbayes.algebra.kernel import without_conditions
 from exactbayes.algebra.node import NOT_FINITE, ZERO, Expr, Symbol, depends
 from exactbayes.algebra.tidy import tidy
-from exactbayes.checks.closed_forms import closed
-from exactbayes.checks.normal_form import NormalForm, Spellings
-from exactbayes.checks.proof import prove
+from exactbayes.checks.proving.closed_forms import closed
+from exactbayes.checks.proving.normal_form import NormalForm, Spellings
+from exactbayes.checks.proving.proof import prove
+from exactbayes.checks.proving.terms import OutOfReach
 from exactbayes.checks.setting import Setting
-from exactbayes.checks.terms import OutOfReach
 from exactbayes.errors import ExactBayesError
 
 

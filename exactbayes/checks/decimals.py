@@ -16,6 +16,7 @@ from exactbayes.algebra.conditions import AtMost
 from exactbayes.algebra.elementary import Absolute, power
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.node import HALF, NOT_FINITE, ONE, Expr, free_symbols
+from exactbayes.checks import slips
 from exactbayes.checks.comparison import Comparison
 from exactbayes.checks.reading import Piece
 from exactbayes.checks.setting import Setting
@@ -197,13 +198,13 @@ def _slips(truth: Value, claim: Printed) -> Iterator[Phrase]:
     if (abs(x) - abs(claimed)).is_positive and abs(x - claimed).is_below(unit):
         yield phrase("the last digit was cut off, not rounded")
     mistakes = [
-        (1 - x, "that is one minus the answer, as if from the other tail"),
-        (-x, "the sign is wrong"),
-        (x * 100, "that is the percentage, without its %"),
-        (x * x, "that is the square: variance for sd"),
-        (abs(x).sqrt(), "that is the square root: sd for variance"),
-        (1 / x, "that is the reciprocal: rate for scale, or precision for variance"),
+        (1 - x, slips.OTHER_TAIL),
+        (-x, slips.WRONG_SIGN),
+        (x * 100, phrase("that is the percentage, without its %")),
+        (x * x, slips.SQUARE),
+        (abs(x).sqrt(), slips.SQUARE_ROOT),
+        (1 / x, slips.RECIPROCAL),
     ]
     for wrong, slip in mistakes if claim.digits > 1 else ():  # One digit agrees by chance.
         if abs(wrong - claimed).is_below(unit / 2):
-            yield phrase(slip)
+            yield slip

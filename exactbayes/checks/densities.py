@@ -105,10 +105,8 @@ class Truth:
             stated = {end for c in cut_apart(claim, self.variables)[1] for end in self._ends(c)}
             granted = [c for c in self.support if stated.isdisjoint(self._ends(c))]
         else:
-            claim, granted = (
-                If(where, claim, ZERO),
-                [c for c in self.support if c in map(Whole, self.variables)],
-            )
+            claim = If(where, claim, ZERO)
+            granted = [c for c in self.support if c in map(Whole, self.variables)]
         setting = self.setting.plus(*granted)
         if is_kernel:
             comparison = Comparison(self.shape, claim, setting, self.variables)

@@ -8,23 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from exactbayes.algebra.conditions import TRUE, AllOf, Comparison, Condition
-from exactbayes.algebra.elementary import Absolute, Largest, Smallest
-from exactbayes.algebra.indexed import OverIndex
-from exactbayes.algebra.node import Binder, Expr, Symbol, symbol, walk
-from exactbayes.algebra.rational import size
+from exactbayes.algebra.conditions import TRUE, AllOf, Condition
+from exactbayes.algebra.node import Expr, Symbol, symbol
 from exactbayes.algebra.vectors import Vector
+from exactbayes.checks.limits import MOST_ASSUMPTIONS, require_short, within_limits
 from exactbayes.errors import LimitError, ModelError
 from exactbayes.language import canonical_name, parse_expression
 from exactbayes.language.source import LINE_BREAK, quoted
-
-MOST_CHARACTERS = 20_000
-MOST_ASSUMPTIONS = 40
-MOST_PARTS = 1_000
-MOST_BINDERS = 30
-DEEPEST_BINDERS = 3
-MOST_TERMS = 10_000
-MOST_CASES = 40
 
 NAME = re.compile(r"[^\W\d][\w']*")
 _MARK = re.compile(
@@ -86,13 +76,6 @@ class Piece:
         return before + self.text + (f" for {self.where}" if self.where else "")
 
 
-def require_short(text: object) -> None:
-    if not isinstance(text, str):
-        raise ModelError(f"Expected text, not {type(text).__name__}.")
-    if len(text) > MOST_CHARACTERS:
-        raise LimitError(f"A text to check is limited to {MOST_CHARACTERS:,} characters.")
-
-
 def pieces(text: str) -> list[Piece]:
     require_short(text)
     text = _MARK.sub(lambda mark: "" if mark["comment"] else mark.group(), text)
@@ -150,33 +133,6 @@ def condition(text: str, defined: Collection[str], vectors: Collection[str]) -> 
     if not all(isinstance(part, Condition) or part in (0, 1) for part in parts):
         raise ModelError(f"Expected a condition such as a > 0, not {quoted(text)}.")
     return within_limits(AllOf(*parts))
-
-
-def within_limits(expr: Expr) -> Expr:
-    if size(expr) > MOST_PARTS:
-        raise LimitError(f"A formula to check is limited to {MOST_PARTS:,} parts.")
-    if (
-        sum(isinstance(p, Binder) for p in walk(expr)) > MOST_BINDERS
-        or _depth(expr) > DEEPEST_BINDERS
-    ):
-        raise LimitError(
-            f"A formula to check is limited to {MOST_BINDERS} sums, products and integrals, "
-            f"nested {DEEPEST_BINDERS} deep."
-        )
-    counts = (part.upper - part.lower for part in walk(expr) if isinstance(part, OverIndex))
-    if any(count.is_finite and count.is_Number and count >= MOST_TERMS for count in counts):
-        raise LimitError(f"A finite sum or product to check is limited to {MOST_TERMS:,} terms.")
-    turns = (p for p in walk(expr) if isinstance(p, Comparison | Largest | Smallest | Absolute))
-    if sum(max(1, len(part.args) - 1) for part in turns) > MOST_CASES:
-        raise LimitError(
-            f"A formula to check is limited to {MOST_CASES} comparisons, with those that "
-            "min, max and abs make."
-        )
-    return expr
-
-
-def _depth(expr: Expr) -> int:
-    return isinstance(expr, Binder) + max(map(_depth, expr.args), default=0)
 
 
 def listed(given: object, what: str) -> list[str]:

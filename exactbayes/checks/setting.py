@@ -10,7 +10,16 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import FALSE, AllOf, AtMost, Equal, Whole, conjuncts
 from exactbayes.algebra.elementary import Largest
 from exactbayes.algebra.indexed import OverIndex
-from exactbayes.algebra.node import ONE, Binder, Expr, Symbol, depends, free_symbols, walk
+from exactbayes.algebra.node import (
+    ONE,
+    Binder,
+    Expr,
+    Symbol,
+    depends,
+    free_symbols,
+    free_symbols_of,
+    walk,
+)
 from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.algebra.vectors import Element, Length
 from exactbayes.errors import ModelError
@@ -72,7 +81,7 @@ class Setting:
 
     def about(self, *exprs: Expr) -> Setting:
         """Only the conditions that bear, however indirectly, on these expressions."""
-        names = frozenset[Symbol]().union(*map(free_symbols, exprs))
+        names = free_symbols_of(exprs)
         while True:
             kept = tuple(c for c in self.conditions if depends(c, *names) or c is FALSE)
             sizes = {vector: size for vector, size in self.sizes.items() if vector in names}

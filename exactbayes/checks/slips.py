@@ -8,7 +8,16 @@ from itertools import combinations, islice
 from exactbayes.algebra.conditions import AllOf, Equal, If, Less
 from exactbayes.algebra.elementary import Power, power, sqrt
 from exactbayes.algebra.gammas import GammaRatio
-from exactbayes.algebra.node import NOT_FINITE, ZERO, Binder, Expr, Symbol, free_symbols, walk
+from exactbayes.algebra.node import (
+    NOT_FINITE,
+    ZERO,
+    Binder,
+    Expr,
+    Symbol,
+    free_symbols,
+    free_symbols_of,
+    walk,
+)
 from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Length
 from exactbayes.checks.comparison import Comparison
@@ -21,6 +30,11 @@ Correction = tuple[Expr, Phrase]
 
 ROUNDED = phrase("it is within 1%, as if rounded, but only a bare decimal may be rounded")
 
+OTHER_TAIL = phrase("that is one minus the answer, as if from the other tail")
+WRONG_SIGN = phrase("the sign is wrong")
+RECIPROCAL = phrase("that is the reciprocal: rate for scale, or precision for variance")
+SQUARE = phrase("that is the square: variance for sd")
+SQUARE_ROOT = phrase("that is the square root: sd for variance")
 _MOST_CORRECTIONS = 120
 _MOST_NAMES = 8
 
@@ -40,12 +54,12 @@ def of_a_formula(
 ) -> Iterator[Correction]:
     """Of the whole formula, then of its names, then of its exponents and arguments."""
     if not variables:
-        yield 1 - claim, phrase("that is one minus the answer, as if from the other tail")
-        yield -claim, phrase("the sign is wrong")
-        yield 1 / claim, phrase("that is the reciprocal: rate for scale, or precision for variance")
-        yield claim**2, phrase("that is the square root: sd for variance")
+        yield 1 - claim, OTHER_TAIL
+        yield -claim, WRONG_SIGN
+        yield 1 / claim, RECIPROCAL
+        yield claim**2, SQUARE_ROOT
         if not claim.is_Number or claim.is_positive:
-            yield sqrt(claim), phrase("that is the square: variance for sd")
+            yield sqrt(claim), SQUARE
         for step in (1, -1):
             yield claim + step, phrase("it is off by one")
     names = sorted(free_symbols(claim) - {*setting.sizes, *variables}, key=str)[:_MOST_NAMES]
@@ -88,7 +102,7 @@ def missing_assumption(comparison: Comparison) -> Phrase | None:
     setting, sides = comparison.setting, (comparison.left, comparison.right)
     parts = [part for side in sides for part in walk(side)]
     finite = [p.args[0] for p in parts if isinstance(p, If) and p.args[2] in NOT_FINITE]
-    names = sorted(frozenset().union(*map(free_symbols, sides)) - setting.sizes.keys(), key=str)
+    names = sorted(free_symbols_of(sides) - setting.sizes.keys(), key=str)
     unsigned = [Less(ZERO, name) for name in names if not setting.known.is_nonnegative(name)]
     lengths = dict.fromkeys(size for size in setting.sizes.values() if isinstance(size, Length))
     options = [AllOf(*finite), *unsigned[:_MOST_NAMES], AllOf(*unsigned)]

@@ -84,7 +84,7 @@ def undecided(error: Exception) -> Verdict:
 
 
 def place(counterexample: Counterexample) -> Phrase:
-    """ " at a=1, y=[2, 3]", or nothing if there are no names."""
+    """The end of a sentence, such as " at a=1, y=[2, 3]"; nothing if there are no names."""
     settings = tuple(
         phrase("{}=[{}]" if isinstance(value, list) else "{}={}", name, _part(value))
         for name, value in counterexample.items()

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from exactbayes.algebra.conditions import TRUE
-from exactbayes.algebra.node import Expr, Symbol, free_symbols, symbol
+from exactbayes.algebra.node import Expr, Symbol, free_symbols, free_symbols_of, symbol
 from exactbayes.algebra.rational import size
 from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.algebra.vectors import Element, length
 from exactbayes.checks import reading
+from exactbayes.checks.limits import MOST_FAMILIES, MOST_PARTS, within_limits
 from exactbayes.checks.setting import Setting, require_indices, vectors_in
 from exactbayes.checks.verdict import Verdict
 from exactbayes.display.steps import phrase
@@ -20,8 +21,6 @@ from exactbayes.errors import LimitError, ModelError, near_miss
 from exactbayes.inference.building import expressions_in, mapped, parts_of
 from exactbayes.language import FamilyCall, parse_term
 from exactbayes.values.scope import Scope
-
-MOST_FAMILIES = 20
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,9 @@ class Vocabulary:
         """A formula, a list or the call of a family."""
         term = parse_term(text, **self._spellings)
         families = sum(isinstance(part, FamilyCall) for part in parts_of(term))
-        if families > MOST_FAMILIES or sum(map(size, expressions_in(term))) > reading.MOST_PARTS:
+        if families > MOST_FAMILIES or sum(map(size, expressions_in(term))) > MOST_PARTS:
             raise LimitError(
-                f"A claim is limited to {reading.MOST_PARTS:,} parts and {MOST_FAMILIES} families."
+                f"A claim is limited to {MOST_PARTS:,} parts and {MOST_FAMILIES} families."
             )
         return mapped(term, self.admitted)
 
@@ -77,16 +76,15 @@ class Vocabulary:
         expr = rewritten(expr, self._as_one_name)
         for name in sorted(free_symbols(expr) - self.names, key=str):
             known = sorted(known.name for known in self.names)
-            hint = near_miss(name.name, known) or f" Its names are {', '.join(known)}." * bool(
-                known
-            )
+            listing = f" Its names are {', '.join(known)}." if known else ""
+            hint = near_miss(name.name, known) or listing
             raise ModelError(f"The claim uses {name.name}, which the result does not have.{hint}")
         if expr not in self._vectors:
             require_indices(expr, self._vectors)
         for name in vectors_in([expr]):
             if name not in self._vectors:
                 raise ModelError(f"The claim uses {name.name} as a vector, but it is one number.")
-        return substitute(reading.within_limits(expr), self.values)
+        return substitute(within_limits(expr), self.values)
 
     def _as_one_name(self, part: Expr) -> Expr:
         """The unknown t[1] is a symbol of its own."""
@@ -95,9 +93,7 @@ class Vocabulary:
 
     def setting(self, *terms: Any) -> Setting:
         exprs = [*self.formulas, *expressions_in(terms)]
-        own = (
-            frozenset[Symbol]().union(*map(free_symbols, self.formulas)).difference(self.variables)
-        )
+        own = free_symbols_of(self.formulas).difference(self.variables)
         setting = Setting.of((*self._conditions, self.assumed), exprs)
         return replace(setting, is_possible=self.assumed is TRUE, reported=own)
 

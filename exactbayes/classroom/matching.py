@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 from exactbayes.algebra.conditions import AtMost, Equal
 from exactbayes.algebra.indexed import LargestOver, Summation
-from exactbayes.algebra.node import Expr, Symbol, free_symbols, rational
+from exactbayes.algebra.node import Expr, Symbol, free_symbols_of, rational
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.vectors import Data, Element, exact_datum
 from exactbayes.display.steps import phrase
@@ -54,7 +54,7 @@ def match_for(post: Posterior, variable: Variable) -> Match:
     if plate is None or not isinstance(data, Data) or len(data.values) < 2 or plate.first != 1:
         return Match(y)
     values, element = [*map(exact_datum, data.values)], Element(y, plate.index)
-    used = frozenset().union(*map(free_symbols, variable.law.formulas()))
+    used = free_symbols_of(variable.law.formulas())
     in_plates = {x for v in network.variables if v.plate for x in v.symbols}
     if used & in_plates or is_matched_by_chance(variable):
         return Match(y)

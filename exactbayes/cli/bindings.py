@@ -6,13 +6,14 @@ import re
 from argparse import Namespace
 from collections.abc import Sequence
 
-from exactbayes.algebra.node import Expr, free_symbols, walk
+from exactbayes.algebra.node import free_symbols_of, walk
 from exactbayes.algebra.vectors import Element, Length, Vector
 from exactbayes.cli.data_file import read_columns
 from exactbayes.cli.files import read_text
 from exactbayes.cli.output import remark
 from exactbayes.errors import DataError, ExactBayesError, ModelError, near_miss
-from exactbayes.language import FamilyCall, Statement, Term, canonical_name, parse_number
+from exactbayes.inference.building import expressions_in
+from exactbayes.language import FamilyCall, Statement, canonical_name, parse_number
 from exactbayes.language.source import quoted
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -22,8 +23,8 @@ class Names:
     """The names in a model, by the part that they play."""
 
     def __init__(self, statements: Sequence[Statement]) -> None:
-        exprs = [e for s in statements for term in (s.right, s.bounds or ()) for e in _exprs(term)]
-        used = {name.name for expr in exprs for name in free_symbols(expr)}
+        exprs = expressions_in(tuple((s.right, s.bounds or ()) for s in statements))
+        used = {name.name for name in free_symbols_of(exprs)}
         used -= {s.index.name for s in statements if s.index is not None}
         self.random = [n for s in statements if isinstance(s.right, FamilyCall) for n in s.names]
         self.all = [*self.random, *sorted(used - {n for s in statements for n in s.names})]
@@ -36,12 +37,6 @@ class Names:
             for part in walk(expr)
             if isinstance(part, Element | Length) and not isinstance(part.args[0], Vector)
         }
-
-
-def _exprs(term: Term) -> list[Expr]:
-    if isinstance(term, FamilyCall):
-        term = (*term.args, *(value for _, value in term.keywords))
-    return [expr for part in term for expr in _exprs(part)] if isinstance(term, tuple) else [term]
 
 
 def given_values(options: Namespace, names: Names) -> dict[str, object]:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from exactbayes.checks import Verdict
-from exactbayes.checks.files import CheckFile, Line
 from exactbayes.cli.check_exercise import Exercise
+from exactbayes.cli.check_file import CheckFile, Line
 from exactbayes.cli.files import read_text
 from exactbayes.cli.output import REFUSED, add_format_option, emit
 from exactbayes.display.steps import Lines, phrase

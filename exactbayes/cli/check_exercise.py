@@ -11,8 +11,8 @@ from functools import cached_property
 from exactbayes.algebra.node import Symbol, free_symbols, symbol
 from exactbayes.checks import Verdict, check, labels, reading
 from exactbayes.checks.chains import Chain
-from exactbayes.checks.files import CheckFile, Line, as_text
 from exactbayes.checks.verdict import weakest
+from exactbayes.cli.check_file import CheckFile, Line, as_text
 from exactbayes.cli.questions import answer
 from exactbayes.display.steps import phrase
 from exactbayes.errors import ExactBayesError, ModelError

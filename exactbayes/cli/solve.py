@@ -77,7 +77,7 @@ def run(options: Namespace) -> int:
         for message in dict.fromkeys(map(str, errors)):
             complain(message)
     if options.plot:
-        save_plot(post, options.plot_of, options.plot)
+        _save_plot(post, options.plot_of, options.plot)
     return REFUSED if is_refused else 0
 
 
@@ -106,7 +106,7 @@ def _measures(post: Posterior, name: str) -> list[str]:
     return [*moments, f"median({name})", f"interval({name}, 0.95)"]
 
 
-def save_plot(post: Posterior, names: list[str], path: str) -> None:
+def _save_plot(post: Posterior, names: list[str], path: str) -> None:
     figure = post.plot(*names).figure
     try:
         figure.savefig(path, dpi=150, bbox_inches="tight")

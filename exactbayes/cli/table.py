@@ -60,13 +60,13 @@ def run(options: Namespace) -> int:
     for text in options.inputs or [None]:
         inputs = [] if text is None else [Value.of(read(parse_number(text)))]
         value = answer_of(distribution, options.method, *inputs)
-        digits, double = str(value.digits(options.digits)), repr(float(value))
+        if text is not None and not _DECIMAL.fullmatch(text):
+            text = to_text(parse_number(text))
         rows.append(
             {
-                "input": text
-                and (text if _DECIMAL.fullmatch(text) else to_text(parse_number(text))),
-                "value": digits,
-                "nearest_double": double,
+                "input": text,
+                "value": str(value.digits(options.digits)),
+                "nearest_double": repr(float(value)),
                 "is_proved": value.is_proved,
             }
         )

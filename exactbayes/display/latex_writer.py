@@ -132,7 +132,7 @@ class LatexWriter(Writer):
         return rf"{text},\ {from_below}{x} \le {self.text(upper)}"
 
     def node(self, expr: Expr) -> Written:
-        match expr, expr.args:
+        match expr, arguments_of(expr):
             case Element(), (vector, index) if hasattr(vector, "name"):
                 return Written(_subscripted(vector.name, self.text(index)))
             case Element(), (vector, index):

@@ -257,7 +257,7 @@ class Writer(ABC):
 def arguments_of(expr: Expr) -> tuple[Expr, ...]:
     """Without those that only help evaluation: a root's starting guess, and betainc's 1 - x."""
     label = label_of(expr)
-    return tuple(expr.args[: {"root": 4, "first": 4, "betainc": 3}.get(label)])
+    return tuple(expr.args[: {"integral": 4, "root": 4, "first": 4, "betainc": 3}.get(label)])
 
 
 def label_of(expr: Expr) -> str:

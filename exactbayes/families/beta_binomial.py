@@ -43,11 +43,7 @@ class BetaBinomial(Count):
 
     def mode_formula(self) -> Expr:
         n, a, b = self.args
-        return branch(
-            Less(2, a + b),
-            self.turn,
-            lambda: If(Less(b, a), n, ZERO),
-        )
+        return branch(Less(2, a + b), self.turn, lambda: If(Less(b, a), n, ZERO))
 
     def turn(self) -> Expr:
         """Where the pmf stops rising, if a + b > 2; or falling, if a + b < 2."""

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from exactbayes.algebra.node import free_symbols, rational
+from exactbayes.algebra.node import free_symbols_of, rational
 from exactbayes.errors import LimitError, ModelError, UnsupportedError
 from exactbayes.families.arrays import Array, Columns, evaluated, np
 from exactbayes.families.choice import POSITION, Choice
@@ -86,7 +86,7 @@ def sample(dist: Distribution, size: int, seed: object) -> Array:
     size = whole_number(size, "The size", 0)
     if size * getattr(dist, "size", 1) > MOST_DRAWS:
         raise LimitError(f"A sample is limited to {MOST_DRAWS:,} numbers.")
-    require_numeric(frozenset().union(*map(free_symbols, dist.formulas())), "A sample")
+    require_numeric(free_symbols_of(dist.formulas()), "A sample")
     dist.require_proper()
     found = Sampler(seed).draws(dist, (size, 1), {})
     if np.isnan(found).any():
@@ -195,7 +195,7 @@ class Sampler:
     def _redrawn(self, law: Truncated, shape: Shape, columns: Columns) -> Array:
         """Each draw that falls outside is made again, with the parameters of its own cell."""
         base, *ends = law.args
-        used = frozenset().union(*map(free_symbols, law.formulas()))
+        used = free_symbols_of(law.formulas())
         found = np.full(shape, np.nan)
         rows = np.arange(shape[0])
         for _ in range(_MOST_REDRAWS):

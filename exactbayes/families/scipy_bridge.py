@@ -7,7 +7,7 @@ from typing import Any
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import Whole
-from exactbayes.algebra.node import free_symbols
+from exactbayes.algebra.node import free_symbols_of
 from exactbayes.display.optional import needing
 from exactbayes.errors import UnsupportedError
 from exactbayes.families.choice import Choice
@@ -55,7 +55,7 @@ _NAMED: dict[str, Callable[..., Any]] = {
 
 def to_scipy(dist: Distribution) -> Any:
     """SciPy's own family where it has one; otherwise a wrapper that asks `dist` for each value."""
-    require_numeric(frozenset().union(*map(free_symbols, dist.formulas())), "to_scipy")
+    require_numeric(free_symbols_of(dist.formulas()), "to_scipy")
     dist.require_proper()
     if isinstance(dist, Choice):
         return _listed([float(value) for value in dist.values], listed_masses(dist))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
@@ -66,7 +67,7 @@ def to_expr(given: Any, name: str = "The value", fault: type[ExactBayesError] = 
     if hasattr(given, "dtype") and given.dtype.kind in "biuf":
         # A float32 means its own shortest decimal, which is not that of the double it widens to.
         return to_expr(Decimal(str(given)) if given.dtype.kind == "f" else int(given))
-    raise fault(f"{name} must be a number, but it is {_quoted(given)}.")
+    raise fault(f"{name} must be a number, but it is {reprlib.repr(given)}.")
 
 
 def to_scalar(given: object, name: str) -> Expr:
@@ -101,13 +102,15 @@ def to_data(given: object, name: str) -> Expr:
             if isinstance(vector, Data):
                 break
             if isinstance(item, str) and free_symbols(vector.args[position - 1]):
-                raise DataError(f"{name}[{position}] must be a number, but it is {_quoted(item)}.")
+                raise DataError(
+                    f"{name}[{position}] must be a number, but it is {reprlib.repr(item)}."
+                )
         return vector
     expr = to_expr(given, name, DataError)
     if isinstance(expr, Vector) and all(entry.is_Rational for entry in expr.args):
         return Data(name, [exact(entry) for entry in expr.args])
     if expr is UNDEFINED:
-        raise DataError(f"{name} must be a number, but it is {_quoted(given)}.")
+        raise DataError(f"{name} must be a number, but it is {reprlib.repr(given)}.")
     return expr
 
 
@@ -123,17 +126,11 @@ def _are_plain_data(items: Sequence[Datum]) -> bool:
 
 def _entry(item: object, name: str) -> Expr:
     if is_vector(item):
-        raise DataError(f"{name} must be a single number, but it is {_quoted(item)}.")
+        raise DataError(f"{name} must be a single number, but it is {reprlib.repr(item)}.")
     try:
         expr = to_expr(item, name, DataError)
     except ModelError as error:
-        raise DataError(f"{name} must be a number, but it is {_quoted(item)}.") from error
+        raise DataError(f"{name} must be a number, but it is {reprlib.repr(item)}.") from error
     if expr in NOT_FINITE:
-        raise DataError(f"{name} must be a finite number, but it is {_quoted(item)}.")
+        raise DataError(f"{name} must be a finite number, but it is {reprlib.repr(item)}.")
     return expr
-
-
-def _quoted(given: object) -> str:
-    import reprlib
-
-    return reprlib.repr(given)

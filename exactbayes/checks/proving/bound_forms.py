@@ -14,10 +14,10 @@ from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.linear import linear_terms
 from exactbayes.algebra.node import NOT_FINITE, ONE, ZERO, Binder, Expr, depends, symbol
 from exactbayes.algebra.substitution import substitute
-from exactbayes.checks.terms import E, Quotient
+from exactbayes.checks.proving.terms import E, Quotient
 
 if TYPE_CHECKING:
-    from exactbayes.checks.normal_form import NormalForm
+    from exactbayes.checks.proving.normal_form import NormalForm
 
 
 def binder_form(binder: Binder, form: NormalForm) -> Quotient:

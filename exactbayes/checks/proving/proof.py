@@ -38,9 +38,9 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.substitution import rebuilt, rewritten, substitute
 from exactbayes.algebra.tidy import with_exact_parts
-from exactbayes.checks.normal_form import NormalForm, Spellings, has_factorial
+from exactbayes.checks.proving.normal_form import NormalForm, Spellings, has_factorial
+from exactbayes.checks.proving.terms import OutOfReach
 from exactbayes.checks.setting import Setting
-from exactbayes.checks.terms import OutOfReach
 from exactbayes.errors import ExactBayesError
 
 _MOST_CASES = 200

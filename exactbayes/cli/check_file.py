@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from exactbayes.checks import reading
+from exactbayes.checks.limits import require_short
 from exactbayes.errors import LimitError, ModelError, near_miss
 from exactbayes.language.source import quoted
 
@@ -37,7 +38,7 @@ class CheckFile:
 
     @staticmethod
     def read(text: str) -> CheckFile:
-        reading.require_short(text)
+        require_short(text)
         sections: list[tuple[str, list[Line]]] = []
         for number, row in enumerate(reading.rows(text), 1):
             row = row.partition("#")[0]

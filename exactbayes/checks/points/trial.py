@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import islice
 
 from exactbayes.algebra.node import Expr, bit_size, rational
-from exactbayes.checks.points import Sampler
-from exactbayes.checks.pointwise import Point, Pointwise, Unassigned, Undefined
+from exactbayes.checks.points.pointwise import Point, Pointwise, Unassigned, Undefined
+from exactbayes.checks.points.sampler import Sampler
 from exactbayes.checks.verdict import Verdict, place
 from exactbayes.display.steps import Phrase, phrase
 from exactbayes.errors import ExactBayesError, LimitError

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from exactbayes.algebra.vectors import exact_datum
-from exactbayes.checks.samples import by_variable
-from exactbayes.checks.summaries import Sample, Statistic
+from exactbayes.checks.draws.reading import by_variable
+from exactbayes.checks.draws.summaries import Sample, Statistic
 from exactbayes.checks.verdict import Verdict
 from exactbayes.display.steps import Lines, Phrase, Table, phrase
 from exactbayes.errors import ModelError

@@ -11,8 +11,8 @@ from functools import cached_property
 
 from exactbayes.algebra.node import NOT_FINITE
 from exactbayes.checks.densities import is_a_count
-from exactbayes.checks.monte_carlo import Chains, mean, memory, ranks, two_sided_p
-from exactbayes.checks.samples import Rounding
+from exactbayes.checks.draws.monte_carlo import Chains, mean, memory, ranks, two_sided_p
+from exactbayes.checks.draws.reading import Rounding
 from exactbayes.errors import ExactBayesError
 from exactbayes.families.choice import Choice
 from exactbayes.families.distribution import Distribution

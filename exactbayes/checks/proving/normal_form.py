@@ -30,8 +30,8 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.rational import factored, simplified
 from exactbayes.algebra.vectors import Element, Length, Vector
-from exactbayes.checks.bound_forms import binder_form
-from exactbayes.checks.terms import UNIT, Arithmetic, E, OutOfReach, Quotient, Sum, Term
+from exactbayes.checks.proving.bound_forms import binder_form
+from exactbayes.checks.proving.terms import UNIT, Arithmetic, E, OutOfReach, Quotient, Sum, Term
 
 _MOST_WORK = 4_000
 _LONGEST_SHIFT = 64

@@ -30,8 +30,8 @@ from exactbayes.algebra.span import Span
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
 from exactbayes.algebra.substitution import rebuilt, rewritten, substitute
 from exactbayes.algebra.vectors import Element
+from exactbayes.checks.proving.terms import E
 from exactbayes.checks.setting import vectors_in
-from exactbayes.checks.terms import E
 from exactbayes.errors import ExactBayesError
 from exactbayes.families.catalogue import integrate_by_families
 from exactbayes.families.expectation import closed_expectation, may_be_infinite

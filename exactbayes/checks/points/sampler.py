@@ -14,9 +14,16 @@ from itertools import pairwise
 from exactbayes.algebra.conditions import Comparison, Equal
 from exactbayes.algebra.elementary import Absolute, Largest, Smallest, base_and_exponent
 from exactbayes.algebra.indexed import ForAll
-from exactbayes.algebra.node import Binder, Expr, Symbol, depends, free_symbols, walk
+from exactbayes.algebra.node import (
+    Binder,
+    Expr,
+    depends,
+    free_symbols,
+    free_symbols_of,
+    walk,
+)
 from exactbayes.algebra.vectors import Length
-from exactbayes.checks.pointwise import Point, Pointwise, Slot, Unassigned, Undefined
+from exactbayes.checks.points.pointwise import Point, Pointwise, Slot, Unassigned, Undefined
 from exactbayes.checks.setting import Setting
 from exactbayes.checks.verdict import Counterexample
 from exactbayes.numerics.accumulation import plain
@@ -44,7 +51,7 @@ class Sampler:
         self._at = Pointwise(setting, 64)
         self._random = random.Random(0)
         used = (*exprs, *setting.conditions, *setting.sizes.values())
-        self._names = sorted(frozenset().union(*map(free_symbols, used)), key=str)
+        self._names = sorted(free_symbols_of(used), key=str)
         sizes = setting.sizes.values()
         counts = {name for size in sizes for name in free_symbols(size)} - setting.sizes.keys()
         self._counts = sorted({*counts, *(s for s in sizes if isinstance(s, Length))}, key=str)
@@ -67,7 +74,7 @@ class Sampler:
 
     def counterexample(self, point: Point) -> Counterexample:
         """The values by name: of the names in the expressions, and of their vectors' lengths."""
-        used = frozenset[Symbol]().union(*map(free_symbols, self._exprs))
+        used = free_symbols_of(self._exprs)
         sizes = self.setting.sizes
         used = used.union(*(free_symbols(sizes[name]) for name in used if name in sizes))
         return {

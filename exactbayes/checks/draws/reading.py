@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from decimal import Context, Decimal
 from typing import Any
 
-from exactbayes.algebra.node import free_symbols, symbol
+from exactbayes.algebra.node import free_symbols_of, symbol
 from exactbayes.checks.densities import names_around
-from exactbayes.checks.monte_carlo import Chains
+from exactbayes.checks.draws.monte_carlo import Chains
 from exactbayes.errors import DataError, ModelError
 from exactbayes.families.distribution import Distribution
 from exactbayes.families.vector import VectorDistribution
@@ -93,7 +93,7 @@ def _checked(name: str, law: Any, values: Any) -> tuple[str, Distribution, Chain
     if not isinstance(law, Distribution):
         raise ModelError(f"{name} is no single variable: give the draws of each under its name.")
     if not law.is_numeric:
-        free = frozenset().union(*map(free_symbols, law.formulas()))
+        free = free_symbols_of(law.formulas())
         raise ModelError(f"{name} depends on {', '.join(sorted(map(str, free)))}; give values.")
     law.require_proper()
     return name, law, _chains(values, name)

@@ -1,0 +1,1 @@
+"""The statistical test of a sampler's output."""

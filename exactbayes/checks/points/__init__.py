@@ -1,0 +1,1 @@
+"""Showing that two expressions differ, by evaluating them at admissible points."""

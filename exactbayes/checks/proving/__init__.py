@@ -1,0 +1,1 @@
+"""Showing that two expressions are equal, by rewriting them."""

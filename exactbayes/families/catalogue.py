@@ -10,6 +10,7 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Symbol
 from exactbayes.families.distribution import Distribution
+from exactbayes.families.extreme import Extreme
 from exactbayes.families.law import Law
 from exactbayes.integration.routine import Integration, integrate
 
@@ -41,4 +42,5 @@ def integrate_by_families(
 ) -> Integration:
     """The integration routine, handed every family. A tie goes to that of `like`."""
     families = candidates(is_discrete, [type(like)])
-    return integrate(kernel, x, is_discrete, known, families, like.args if like else ())
+    familiar, unnamed = like.args if like else (), like if isinstance(like, Extreme) else None
+    return integrate(kernel, x, is_discrete, known, families, familiar, unnamed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from exactbayes.algebra.conditions import Equal
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, free_symbols, free_symbols_of
 from exactbayes.algebra.substitution import substitute
@@ -23,7 +24,7 @@ from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.observations import Observations
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import used_by
-from exactbayes.inference.simplex import with_free_components, without_last
+from exactbayes.inference.simplex import as_gammas, with_free_components, without_last
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
 
@@ -103,6 +104,14 @@ class _Assembler:
         joint = replace(prior, kernel=kernel, data=self.observations.data, eliminated=())
         return joint.noting(*steps)
 
+    @property
+    def _is_likelihood_a_probability(self) -> bool:
+        """An equality may be read as a density, so none is allowed."""
+        observed = [v for v in self.network.variables if not v.unknowns]
+        are_counts = all(variable.law and variable.law.is_discrete for variable in observed)
+        has_equality = any(fact.has(Equal) for fact in self.network.program.facts)
+        return are_counts and not has_equality
+
     def _is_observed_by_event(self, variable: Variable) -> bool:
         return self.observations.is_observed_by_event(variable, self.events)
 
@@ -125,6 +134,8 @@ class _Assembler:
         prior = eliminate(prior, keep=mentioned.union(listed), worst=Route.CHANGED)
         joint = self._with_data(prior).with_constant_conditions_stated()
         joint = joint.noting(*narration.bayes_rule(joint, prior.kernel, self.data))
+        if joint.is_surely_proper and self._is_likelihood_a_probability:
+            joint = replace(joint, majorant=replace(prior, deferred=None))
         joint, fixed = with_equalities_solved(joint)
         self.questions = [substitute(question, fixed) for question in self.questions]
         joint = self._with_free_components(with_deferred_settled(joint)).with_ranges_of_counts()
@@ -189,6 +200,8 @@ class _Assembler:
                 components = entries(variable.at)
                 if variable.law.is_discrete:
                     joint, fixed = without_last(joint, components, variable.law.args[0])
+                elif gammas := as_gammas(joint, components, self.questions):
+                    joint, fixed = gammas, {}
                 else:
                     wanted = free_symbols_of(self.questions)
                     joint, fixed = with_free_components(joint, components, wanted)

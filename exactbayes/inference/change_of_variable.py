@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import sympy
@@ -116,6 +117,8 @@ def changed(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Changed | N
         if not line or line[0] not in (1, -1) or not known.is_whole(line[1]):
             return None
     change = monotone_change(function, x, new, found[0].span, known)
+    if change is None and found[0].span == Span():
+        change = _along_whole_line(function, x, new, joint)
     if change is None or _may_be_flat(function, x, joint):
         return None
     support = Kernel.where(found[0].guard, change.new_span.surely_contains(new))
@@ -128,6 +131,20 @@ def changed(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Changed | N
         change, change.jacobian(known.plus(support.condition)), after
     )
     return Changed(after.noting(step), change)
+
+
+def each_changed(joint: Joint, new: Symbol, function: Expr) -> Iterator[Joint]:
+    """With new = function(...) in the place of each unknown that it can be solved for, in turn."""
+    found = (changed(joint, x, new, function) for x in joint.symbols if depends(function, x))
+    return (each.joint for each in found if each)
+
+
+def _along_whole_line(function: Expr, x: Symbol, new: Symbol, joint: Joint) -> Change | None:
+    """x/y takes every value once, whichever sign another real y has."""
+    line = slope_and_offset(function, x)
+    if line is None or not depends(line[0], *joint.reals):
+        return None
+    return Change(x, new, tidy((new - line[1]) / line[0]), function, 0, Span())
 
 
 def _may_be_flat(function: Expr, x: Symbol, joint: Joint) -> bool:

@@ -15,6 +15,7 @@ from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import ModelError, UnsupportedError
 from exactbayes.inference import model_steps
+from exactbayes.inference.extremes import law_of_extreme
 from exactbayes.inference.observations import Observations
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.totals import law_of_total
@@ -71,23 +72,29 @@ class Scalars:
         self._elements.setdefault((plate, index), set()).add(element_symbol(name, plate.index))
         return element_symbol(name, index)
 
-    def _total(self, expr: Expr, y: Symbol) -> Symbol | None:
-        """Only if the plain sum is all that is used of y, and nothing observed bears on y."""
+    def _total(self, expr: OverIndex, y: Symbol) -> Symbol | None:
+        """Only if one plain sum or extreme is all that is used of y, and no datum bears on y."""
         network, plate = self._network, self._network.plates[y]
         variable = next(v for v in network.variables if v.names == (y,))
-        plain = Summation(Element(y, expr.variable), expr.variable, plate.first, plate.size)
         parents = network.ancestry(variable.kernel.symbols - variable.symbols)
-        if expr != plain or self._parts.count(y) > self._parts.count(expr):
+        is_plain = expr.args[0::2] == (Element(y, expr.variable), plate.first)
+        if (
+            not is_plain
+            or expr.upper != plate.size
+            or self._parts.count(y) > self._parts.count(expr)
+        ):
             return None
         if variable in self._observations.informed or any(parent.plate for parent in parents):
             return None
-        law = law_of_total(variable.law, plate, network.known)
+        x = symbol(f"{expr.label}({y.name})")
+        if isinstance(expr, Summation):
+            law, describe = law_of_total(variable.law, plate, network.known), model_steps.total
+        else:
+            law, describe = law_of_extreme(variable, type(expr)), model_steps.extreme
         if law is None:
             return None
-        x = symbol(f"sum({y.name})")
-        unknown, step = Unknown(x, law.is_discrete, law), model_steps.total(x, law)
-        kernel = law.kernel_at(x, network.known)
-        self._totals[x] = Variable((x,), law, x, kernel, (unknown,), steps=(step,))
+        unknown, kernel = Unknown(x, law.is_discrete, law), law.kernel_at(x, network.known)
+        self._totals[x] = Variable((x,), law, x, kernel, (unknown,), steps=(describe(x, law),))
         return x
 
     def _at_index(

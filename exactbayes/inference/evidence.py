@@ -11,7 +11,6 @@ from exactbayes.errors import (
     ImproperError,
     UnsupportedError,
 )
-from exactbayes.inference import narration
 from exactbayes.inference.assembly import assemble
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.observations import Observations
@@ -41,12 +40,11 @@ def evidence(observations: Observations) -> Value:
             scope = joint.scope.requiring(finite_if, ImproperError, phrase("A proper prior"))
             joint = replace(joint, kernel=joint.kernel / mass, scope=scope)
     found = Factorisation(replace(joint, is_surely_proper=True))
-    core, total = found.core, tidy(found.total)
-    numerics = [narration.left_to_numerics(core)] if core.unknowns else []
+    total = tidy(found.total)
     line = Formula(DensityOf(joint.data), "=", Value.of(total, found.scope))
     last = Step(
         "evidence",
         (line,),
         phrase("It is the total of prior times likelihood, constants included."),
     )
-    return Value.of(total, found.scope, Steps((*core.steps, *numerics, last)))
+    return Value.of(total, found.scope, Steps((*found.steps, last)))

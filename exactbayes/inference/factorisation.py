@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Collection
 from dataclasses import replace
@@ -30,7 +29,7 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
-from exactbayes.display.steps import phrase
+from exactbayes.display.steps import Step, phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.families.density import Density, Propriety
@@ -47,6 +46,7 @@ from exactbayes.families.origin import Origin
 from exactbayes.families.recognition import distribution_from
 from exactbayes.inference.elimination import children_first, eliminate, lazy_nodes, listed_terms
 from exactbayes.inference.joint import Elimination, Joint
+from exactbayes.inference.narration import left_to_numerics
 from exactbayes.inference.numeric_core import MOST_COMBINATIONS, count_of, is_lazy, nested_total
 from exactbayes.inference.unknown import Unknown
 from exactbayes.values.scope import Scope
@@ -56,10 +56,22 @@ from exactbayes.values.value import Value
 class Factorisation:
     """Of a joint. Those in `keep` stay in the core; those in `last` are eliminated last."""
 
-    def __init__(self, joint: Joint, keep: Collection[Symbol] = (), last: Collection[Symbol] = ()):
+    def __init__(
+        self,
+        joint: Joint,
+        keep: Collection[Symbol] = (),
+        last: Collection[Symbol] = (),
+        core: Joint | None = None,
+    ) -> None:
+        """`core` is given where the others have been eliminated already."""
         self.joint, self.keep, self.last = replace(joint, eliminated=()), frozenset(keep), last
-        self.core = eliminate(self.joint, keep, last)
+        self.core = core or eliminate(self.joint, keep, last)
         self._wider: dict[Symbol, Factorisation] = {}
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        core = self.core
+        return (*core.steps, left_to_numerics(core)) if core.unknowns else core.steps
 
     @cached_property
     def _parts(self) -> list[Joint]:
@@ -160,8 +172,19 @@ class Factorisation:
                 pushed = mean if may_be_infinite(mean) else tidy(mean)
                 if callable(finish):
                     pushed, finish = by_cases(pushed, finish), None
-        known = self.joint.inside
-        return self._over_core(pushed, is_bounded(function, known))
+        is_finite = is_bounded(function, self.joint.inside) or self._is_dominated(function)
+        return self._over_core(pushed, is_finite)
+
+    def _is_dominated(self, function: Expr) -> bool:
+        """Whether its mean is finite because it is so under the prior, in closed form."""
+        prior = self.joint.majorant
+        if not (prior and self.core.unknowns[1:] and free_symbols(function) <= set(prior.symbols)):
+            return False
+        found = Factorisation(prior)
+        try:
+            return not found.core.unknowns and not may_be_infinite(found._mean(function**2))
+        except UnsupportedError:
+            return False
 
     def _obstacles(self, function: Expr, remaining: set[Symbol]) -> set[Expr]:
         """What numerics would rather not meet: inner series, inner integrals and staircases."""
@@ -171,12 +194,8 @@ class Factorisation:
 
     def assuming(self, condition: Expr) -> Factorisation:
         """The same, for functions that hold a new symbol of which something is known."""
-        more = copy.copy(self)
-        more.joint, more.core = (
-            replace(j, implied=(*j.implied, condition)) for j in (self.joint, self.core)
-        )
-        more._wider = {}
-        return more
+        joint, core = (replace(j, implied=(*j.implied, condition)) for j in (self.joint, self.core))
+        return Factorisation(joint, self.keep, self.last, core)
 
     def _keeping(self, x: Symbol) -> Factorisation:
         """For when a conditional mean over x has no closed form: x, or less, goes to numerics."""
@@ -185,7 +204,7 @@ class Factorisation:
             other = children_first(self.joint, self.keep, self.last)
             is_new = other is not None and set(other.symbols) != set(self.core.symbols)
             if other and is_new and len(other.unknowns) < len(wider.core.unknowns):
-                wider.keep, wider.core = frozenset(other.symbols), other
+                wider = Factorisation(self.joint, other.symbols, self.last, other)
             self._wider[x] = wider
         return self._wider[x]
 
@@ -206,7 +225,7 @@ class Factorisation:
         law = distribution_from(found.integration, found.kernel, known)
         return known.refined(_assuming(law, x, known).expectation(function, x, known))
 
-    def _over_core(self, function: Expr, is_known_bounded: bool = False) -> Expr:
+    def _over_core(self, function: Expr, is_finite: bool = False) -> Expr:
         involved = free_symbols(function) & set(self.core.symbols)
         if not involved:
             return function
@@ -216,7 +235,7 @@ class Factorisation:
         if may_be_infinite(function):
             return self._partly_infinite(function)
         total = nested_total(part, function)
-        if not (is_known_bounded or is_bounded(function, known)):
+        if not (is_finite or is_bounded(function, known)):
             sign = known.direction(function)
             terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(total))
             total = weighted_sum([(c, or_its_limit(term, sign)) for c, term in terms], known)

@@ -1,13 +1,22 @@
-"""A question about independent groups of unknowns, put in one new unknown for each group."""
+"""A question about several unknowns, put in fewer: one new unknown for each of its parts."""
 
 from __future__ import annotations
 
-from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, fresh_symbol
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+from exactbayes.algebra.elementary import Largest, Smallest
+from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, fresh_symbol, walk
 from exactbayes.errors import UnsupportedError
-from exactbayes.inference.change_of_variable import changed
+from exactbayes.inference.change_of_variable import each_changed, folded
 from exactbayes.inference.elimination import eliminate
+from exactbayes.inference.extremes import with_extreme_named
 from exactbayes.inference.joint import Joint
 from exactbayes.integration.routine import Route
+
+_MOST_FAILURES = 6
+_MOST_COMBINED = 12
 
 
 def by_groups(joint: Joint, question: Expr) -> tuple[Joint, Expr]:
@@ -20,8 +29,7 @@ def by_groups(joint: Joint, question: Expr) -> tuple[Joint, Expr]:
         parts = _parts_in(question, group, others)
         if len(parts) == 1 and len(free_symbols(parts[0]) & group) > 1 and others:
             new = fresh_symbol("u", joint.kernel.expr, question, *joint.symbols)
-            smaller = _in_one_unknown(joint, parts[0], new, others)
-            if smaller:
+            if smaller := _in_one_unknown(joint, parts[0], new, others):
                 joint, question = smaller, _with_part_named(question, parts[0], new, group)
     return joint, question
 
@@ -48,15 +56,76 @@ def _with_part_named(expr: Expr, part: Expr, new: Symbol, group: set[Symbol]) ->
 
 
 def _in_one_unknown(joint: Joint, part: Expr, new: Symbol, others: set[Symbol]) -> Joint | None:
-    for x in (x for x in joint.symbols if depends(part, x)):
-        found = changed(joint, x, new, part)
+    return next(reduced_to(joint, part, new, others, Route.CHANGED), None)
+
+
+def reduced_to(
+    joint: Joint, function: Expr, new: Symbol, others: set[Symbol], worst: Route
+) -> Iterator[Joint]:
+    """Each way to have new = function(...) and the others, with the rest gone in closed form."""
+    for after in each_changed(joint, new, function):
         try:
-            rest = found and eliminate(found.joint, keep={new, *others}, worst=Route.CHANGED)
+            rest = eliminate(after, keep={new, *others}, worst=worst)
         except UnsupportedError:
             continue
-        if rest and len(rest.unknowns) == len(others) + 1:
-            return rest
-    return None
+        if len(rest.unknowns) == len(others) + 1:
+            yield rest
+
+
+def _named(joint: Joint, function: Expr, new: Symbol) -> Joint | None:
+    """With new for the function's unknowns, if it is in a named family given the rest."""
+    if isinstance(function, Largest | Smallest):
+        return with_extreme_named(joint, function, new)
+    x, *more = free_symbols(function) & set(joint.symbols)
+    found = _in_one_unknown(joint, function, new, set(joint.symbols) - {x, *more})
+    if not (found or more or joint.unknown(x).is_discrete):
+        found = folded(joint, x, new, function)
+    is_named = found and found.integration(found.unknown(new)).route is Route.NAMED
+    return found if is_named else None
+
+
+def with_parts_named(joint: Joint, question: Expr, whole: Symbol) -> tuple[Joint, Expr]:
+    """x^2 + y^2 becomes u + v, and a*b/(c*d) becomes u*v, where u and v have known laws.
+
+    A part that is the whole question is called `whole`.
+    """
+    tried: set[Expr] = set()
+    while len(tried) < _MOST_FAILURES:
+        parts = _replaceable_parts(question, joint)
+        part = next((part for part in parts if part not in tried), None)
+        if part is None:
+            break
+        name = fresh_symbol("u", joint.kernel.expr, question, whole, *joint.symbols)
+        new = whole if part == question else name
+        if smaller := _named(joint, part, new):
+            gone = set(joint.symbols) - set(smaller.symbols)
+            joint, question = smaller, _with_part_named(question, part, new, gone)
+        else:
+            tried.add(part)
+    return joint, question
+
+
+def _replaceable_parts(question: Expr, joint: Joint) -> Iterator[Expr]:
+    """Extremes, squares, and pairs of terms or factors, whose unknowns occur nowhere else."""
+    uses = Counter(part for part in walk(question) if part in joint.symbols)
+
+    def candidates(expr: Expr) -> Iterator[Expr]:
+        is_extreme = isinstance(expr, Largest | Smallest)
+        if len(uses) > _MOST_COMBINED and not is_extreme:
+            return
+        if is_extreme or (
+            expr.is_Pow and expr.exp.is_even and not joint.inside.direction(expr.base)
+        ):
+            yield expr
+        elif (expr.is_Add or expr.is_Mul) and len(uses) > 2:
+            moving = (arg for arg in expr.args if depends(arg, *uses))
+            yield from (expr.func(*pair) for pair in combinations(moving, 2))
+
+    for expr in reversed(list(walk(question))):
+        for part in candidates(expr):
+            own = Counter(x for x in walk(part) if x in uses)
+            if own and all(uses[x] == count for x, count in own.items()):
+                yield part
 
 
 def given_the_rest(joint: Joint, function: Expr, new: Symbol) -> Joint | None:
@@ -68,7 +137,4 @@ def given_the_rest(joint: Joint, function: Expr, new: Symbol) -> Joint | None:
     if len(symbols) < 2 or len(symbols) == len(joint.symbols):
         return None
     joint = eliminate(joint, keep=symbols, worst=Route.CHANGED)
-    others = set(joint.symbols) - symbols
-    found = _in_one_unknown(joint, function, new, others) if others else None
-    is_named = found and found.integration(found.unknown(new)).route is Route.NAMED
-    return found if is_named else None
+    return _named(joint, function, new) if set(joint.symbols) - symbols else None

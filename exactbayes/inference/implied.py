@@ -39,7 +39,7 @@ from exactbayes.families.expectation import may_be_infinite
 from exactbayes.families.origin import Origin
 from exactbayes.families.support import Support
 from exactbayes.inference import narration
-from exactbayes.inference.change_of_variable import changed
+from exactbayes.inference.change_of_variable import each_changed
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.joint import Joint
@@ -53,7 +53,7 @@ class Implied(Distribution):
     def of_joint(joint: Joint, question: Expr, new: Symbol) -> Implied:
         found = Factorisation(joint, last=free_symbols(question))
         core = found.core
-        steps = [*core.steps, *([narration.left_to_numerics(core)] if core.unknowns else [])]
+        steps = [*found.steps]
         if not core.is_surely_proper:
             steps.append(narration.propriety(found.propriety.finite_if, found.propriety.reason))
         scope = found.scope if found.propriety.finite_if else core.scope
@@ -93,12 +93,7 @@ class Implied(Distribution):
     def _with_own_variable(self, joint: Joint) -> Iterator[Joint]:
         """The joint with this variable as one of its unknowns, in each way that is possible."""
         _, question, new = self.args
-        if question.is_Symbol:
-            yield joint
-            return
-        for x in joint.symbols:
-            if x in free_symbols(question) and (found := changed(joint, x, new, question)):
-                yield found.joint
+        return iter([joint]) if question.is_Symbol else each_changed(joint, new, question)
 
     @cached_property
     def _own_joint(self) -> Joint | None:

@@ -45,6 +45,8 @@ class Joint:
     """What it is conditional on, for display."""
     is_surely_proper: bool = False
     """Every prior is proper, so the total mass is finite without asking."""
+    majorant: Joint | None = None
+    """A proper prior, where the likelihood is a probability. Its finite means are finite here."""
     improper_because: Phrase | None = None
     implied: tuple[Expr, ...] = ()
     """Conditions on constants that hold because the total is finite, and so need no stating."""

@@ -26,7 +26,7 @@ from exactbayes.inference.change_of_variable import changed, folded, monotone_ch
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.finite import finite_marginal
-from exactbayes.inference.grouping import by_groups, given_the_rest
+from exactbayes.inference.grouping import by_groups, given_the_rest, reduced_to, with_parts_named
 from exactbayes.inference.implied import Implied
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.observations import Observations
@@ -53,8 +53,15 @@ def marginal(assembled: Assembled, written: Expr) -> Distribution:
     table = None
     if closed is None or not _reads_better_than_a_table(closed, reduced):
         table = finite_marginal(reduced, question, new, assembled)
-    law = table or closed or Implied.of_joint(joint, question, new)
+    law = table or closed or _through_its_parts(replace(assembled, joint=joint), question, new)
     return law if named else law.derived(law.scope, replace(law.origin, variable=new))
+
+
+def _through_its_parts(assembled: Assembled, question: Expr, new: Symbol) -> Distribution:
+    joint, simpler = with_parts_named(assembled.joint, question, new)
+    if simpler == question:
+        return Implied.of_joint(joint, question, new)
+    return marginal(Assembled(joint, (simpler,), assembled.prior), new)
 
 
 def _reads_better_than_a_table(law: Distribution, joint: Joint) -> bool:
@@ -70,20 +77,14 @@ def closed_marginal(joint: Joint, question: Expr, new: Symbol) -> Distribution |
     if question.is_Symbol:
         return of_last_unknown(joint) if len(joint.unknowns) == 1 else None
     symbols = [x for x in joint.symbols if x in free_symbols(question)]
-    for x in symbols:
-        found = changed(joint, x, new, question)
-        try:
-            rest = found and eliminate(found.joint, keep=[new])
-        except UnsupportedError:
-            continue
-        if rest and len(rest.unknowns) == 1:
-            route = rest.integration(rest.unknowns[0]).route
-            is_plain = all(
-                e.integration and e.integration.route <= Route.CHANGED
-                for e in rest.eliminated[len(joint.eliminated) :]
-            )
-            if route is Route.NAMED or (len(symbols) > 1 and is_plain and route < Route.SPECIAL):
-                return of_last_unknown(rest)
+    for rest in reduced_to(joint, question, new, set(), Route.SPECIAL):
+        route = rest.integration(rest.unknowns[0]).route
+        is_plain = all(
+            e.integration and e.integration.route <= Route.CHANGED
+            for e in rest.eliminated[len(joint.eliminated) :]
+        )
+        if route is Route.NAMED or (len(symbols) > 1 and is_plain and route < Route.SPECIAL):
+            return of_last_unknown(rest)
     if len(joint.unknowns) == 1:
         return _transformed(of_last_unknown(joint), joint, question, new)
     return None

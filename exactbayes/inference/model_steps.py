@@ -193,6 +193,11 @@ def summaries_used(
     )
 
 
+def extreme(name: Symbol, law: Distribution) -> Step:
+    why = "It falls short of a value just when each of them does, so their chances multiply."
+    return Step("take the extreme", (Formula(name, "~", law),), phrase(why))
+
+
 def total(name: Symbol, law: Distribution) -> Step:
     why = phrase(
         "The generating function of a sum of independent terms is the product of theirs, "

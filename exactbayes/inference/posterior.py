@@ -260,9 +260,8 @@ class Posterior(Shown, Frozen):
             last = found.core.symbols or [e.unknown.symbol for e in found.core.eliminated[-1:]]
             if len(last) == 1 and last[0] in names:
                 return self.distribution_of(last[0]).steps()
-            numerics = [narration.left_to_numerics(found.core)] if found.core.unknowns else []
             verdict = narration.propriety(found.propriety.finite_if, found.propriety.reason)
-            return Steps((*found.core.steps, *numerics, verdict))
+            return Steps((*found.steps, verdict))
         except (ImproperError, UnsupportedError) as error:
             so_far = model_steps.densities(network.variables, network.unknowns)
             return Steps((*so_far, Step("stop", (), phrase("{}", str(error)))))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from exactbayes.algebra.conditions import AtMost, Condition, Equal, Less
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends, free_symbols, fresh_symbol
 from exactbayes.algebra.span import Span
+from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
 from exactbayes.display.steps import DensityOf, Formula, Step, Steps, phrase
 from exactbayes.display.text import to_text
@@ -12,15 +13,16 @@ from exactbayes.errors import ModelError
 from exactbayes.families.density import Density
 from exactbayes.families.distribution import Distribution
 from exactbayes.families.expectation import probability
-from exactbayes.inference import narration
 from exactbayes.inference.assembly import Assembled
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
-from exactbayes.inference.grouping import by_groups, given_the_rest
+from exactbayes.inference.grouping import by_groups, given_the_rest, with_parts_named
 from exactbayes.inference.joint import Joint
 from exactbayes.inference.marginals import closed_marginal, marginal
 from exactbayes.values.value import Value
 
+_MOST_COMPARED = 2
+"""With more real unknowns than this, a comparison would be a double integral."""
 _SUM = "Add up the probabilities of {} where {}."
 _INTEGRAL = "Integrate the density of {} where {}."
 
@@ -33,6 +35,11 @@ def posterior_probability(assembled: Assembled, written: Expr) -> Value:
         if simpler := given_the_rest(joint, function, z):
             joint, event = simpler, about_z
             break
+        if len(free_symbols(function) & set(joint.reals)) > _MOST_COMPARED:
+            fewer, rest = with_parts_named(joint, function, z)
+            if rest != function:
+                joint, event = fewer, substitute(about_z, {z: rest})
+                break
     symbols = free_symbols(event) & set(joint.symbols)
     name = DensityOf((written,), joint.data)
     for law, x, about_x in _one_variable_forms(assembled, joint, event, symbols):
@@ -42,10 +49,9 @@ def posterior_probability(assembled: Assembled, written: Expr) -> Value:
         why = phrase(_SUM if law.is_discrete else _INTEGRAL, x, about_x)
         return _with_last_step(law._value(chance), law.steps(), name, why)
     found = Factorisation(joint, last=symbols)
-    scope, core = found.scope, found.core
-    steps = (*core.steps, *([narration.left_to_numerics(core)] if core.unknowns else []))
+    scope = found.scope
     why = phrase("Average its probability given the other unknowns over their posterior.")
-    return _with_last_step(Value.of(found.expect(event), scope), steps, name, why)
+    return _with_last_step(Value.of(found.expect(event), scope), found.steps, name, why)
 
 
 def _as_event(assembled: Assembled, written: Expr) -> Expr:

@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import sympy
 
-from exactbayes.algebra.conditions import AllOf, Less
+from exactbayes.algebra.conditions import AllOf, Comparison, Less
+from exactbayes.algebra.elementary import Absolute, Largest, Smallest
 from exactbayes.algebra.gammas import GammaOf
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends
 from exactbayes.display.steps import Formula, Step, phrase
 from exactbayes.inference.finiteness import with_finite_total
 from exactbayes.inference.joint import Joint
+from exactbayes.inference.narration import kernel_of
+
+_FEWEST_FOR_GAMMAS = 3
 
 
 def plain_shapes(kernel: Kernel, components: Sequence[Symbol]) -> dict[Symbol, Expr]:
@@ -66,6 +70,46 @@ def with_free_components(
     return with_finite_total(
         after.noting(Step("integrate out", formulas, why)), valid, next(iter(shapes))
     ), {}
+
+
+def as_gammas(
+    joint: Joint, components: Sequence[Symbol], questions: Sequence[Expr]
+) -> Joint | None:
+    """Ratios of Dirichlet components are those of independent Gammas, which are easier to combine.
+
+    None unless the questions are about several components, and about their ratios alone.
+    """
+    wanted = [t for t in components if any(depends(question, t) for question in questions)]
+    if len(wanted) < _FEWEST_FOR_GAMMAS or any(_degree(q, wanted) is not ZERO for q in questions):
+        return None
+    shapes = plain_shapes(joint.kernel, components)
+    valid = AllOf(*(Less(ZERO, a) for a in shapes.values()))
+    if len(shapes) < len(components) or not joint.inside.holds(valid):
+        return None
+    others = sympy.Mul(*(GammaOf(a) for t, a in shapes.items() if t not in wanted))
+    constant = Kernel.of(others / GammaOf(sympy.Add(*shapes.values())), joint.inside)
+    gammas = (Kernel(((t, shapes[t] - 1),), -t, (Less(ZERO, t),)) for t in wanted)
+    kernel = Kernel.product([joint.kernel.split(*components)[1], constant, *gammas])
+    unknowns = tuple(u for u in joint.unknowns if u.symbol in wanted or u.symbol not in shapes)
+    after = replace(joint, kernel=kernel, unknowns=unknowns)
+    why = "Only ratios of {} matter, so they may be scaled to be independent Gamma variables."
+    return after.noting(Step("rescale", (kernel_of(after),), phrase(why, tuple(wanted))))
+
+
+def _degree(expr: Expr, components: Sequence[Symbol]) -> Expr | None:
+    """The k for which scaling them all by s scales it by s^k, if there evidently is one."""
+    if not expr.args:
+        return ONE if expr in components else ZERO
+    degrees = [_degree(arg, components) for arg in expr.args if arg is not ZERO]
+    if None in degrees:
+        return None
+    if expr.is_Mul or expr.is_Pow:
+        return sympy.Add(*degrees) if expr.is_Mul else degrees[0] * expr.exp
+    if len(set(degrees)) > 1:
+        return None
+    if expr.is_Add or isinstance(expr, Largest | Smallest | Absolute):
+        return degrees[0]
+    return ZERO if isinstance(expr, Comparison) or degrees[0] is ZERO else None
 
 
 def without_last(

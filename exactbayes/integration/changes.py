@@ -35,6 +35,7 @@ class Change:
     """The old variable in terms of the new."""
     new_formula: Expr
     direction: int
+    """0 where it depends on other variables."""
     new_span: Span
 
     def jacobian(self, known: Assumptions) -> Expr:

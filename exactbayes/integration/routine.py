@@ -115,12 +115,14 @@ def integrate(
     known: Assumptions,
     families: Sequence[type[Family]],
     familiar: Sequence[Expr] = (),
+    unnamed: Family | None = None,
 ) -> Integration:
     """`families` are the candidates, all real or all discrete, in order of preference.
 
     Where two of a family's parameters could be swapped, those in `familiar` keep their places.
+    `unnamed` is one more distribution, of no family, that the kernel may be proportional to.
     """
-    routine = _Routine(x, is_discrete, known.without(x), families, familiar)
+    routine = _Routine(x, is_discrete, known.without(x), families, familiar, unnamed)
     return Integration(x, tuple(routine.pieces(kernel, numerically=True) or ()))
 
 
@@ -131,6 +133,7 @@ class _Routine:
     known: Assumptions
     families: Sequence[type[Family]]
     familiar: Sequence[Expr]
+    unnamed: Family | None
     cases_left: int = 2 * MOST_TERMS
 
     def pieces(self, kernel: Kernel, numerically: bool) -> list[Piece] | None:
@@ -160,6 +163,8 @@ class _Routine:
             return []
         is_plain = not (moving.conditions or any(isinstance(b, Blend) for b, _ in moving.powers))
         piece = self._single(moving.factors(), span, known) if is_plain else None
+        if self.unnamed and not moving.conditions and (not piece or piece.route > Route.TRUNCATED):
+            piece = self._as_unnamed(self.unnamed, moving, span, known) or piece
         if piece:
             return [replace(piece, mass=(fixed * piece.mass).tidied())]
         whole = fixed * moving * Kernel.where(span.contains(x))
@@ -176,6 +181,19 @@ class _Routine:
         # Infinite terms of opposite sign may cancel, so they prove nothing.
         may_cancel = any(p.sign < 0 for p in found) and any(p.finite_if is not TRUE for p in found)
         return None if may_cancel else found
+
+    def _as_unnamed(
+        self, law: Family, kernel: Kernel, span: Span, known: Assumptions
+    ) -> Piece | None:
+        within = known.plus(law.domain(), span.surely_contains(self.x))
+        density = Kernel.of(law.density_formula(self.x), within).refined(within)
+        left, constant = (kernel / density).tidied().split(self.x)
+        if left != Kernel() or not _is_within(span, law.span(), known):
+            return None
+        if _are_same(span, law.span(), known):
+            return Piece(Route.NAMED, kernel, span, constant, TRUE, law)
+        share = Kernel.of(law.mass_of(span, known), known)
+        return Piece(Route.TRUNCATED, kernel, span, constant * share, TRUE, law)
 
     def _numeric(self, kernel: Kernel, stretch: Stretch) -> Piece:
         moving, fixed = kernel.factors().split(self.x)

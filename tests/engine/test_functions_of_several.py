@@ -1,0 +1,98 @@
+"""Extremes, squares and ratios of several unknowns. Expectations are by hand, or from SciPy."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+import exactbayes as eb
+from exactbayes import Model
+
+NORMALS = "x ~ Normal(0, sd=1); y ~ Normal(0, sd=1); z ~ Normal(0, sd=1)"
+TABLE = Model("p ~ Dirichlet([1, 1, 1, 1]); y ~ Multinomial(29, p)").observe(y=[10, 4, 3, 12])
+
+
+def area(function, lower, upper):
+    return pytest.approx(integrate.quad(function, lower, upper, epsrel=1e-11)[0], rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "expected"),
+    [
+        ("x[i] ~ Uniform(0, 1) for i in 1..n", "max(x)", eb.Beta("n", 1)),
+        ("x[i] ~ Exponential(rate=2) for i in 1..500", "min(x)", eb.Exponential(rate=1000)),
+        (
+            "x ~ Exponential(rate=a); y ~ Exponential(rate=b)",
+            "min(x, y)",
+            eb.Exponential(rate="a + b"),
+        ),
+        ("x[i] ~ Normal(0, sd=1) for i in 1..4", "sum(x^2)", eb.ChiSquared(4)),
+        (NORMALS, "x/y", eb.Cauchy(0, 1)),
+        (NORMALS, "z/sqrt((x^2 + y^2)/2)", eb.StudentT(2)),
+    ],
+)
+def test_a_named_result(text, question, expected):
+    assert Model(text).prior(question) == expected
+
+
+def test_the_largest_of_many_normals():
+    law = Model("x[i] ~ Normal(0, sd=1) for i in 1..1000").prior("max(x)")
+    assert float(law.median()) == pytest.approx(stats.norm.ppf(0.5**0.001))
+    assert float(law.mean()) == area(lambda x: 1 - stats.norm.cdf(x) ** 1000, 0, 12)
+
+
+def test_the_best_of_several_proportions():
+    post = Model("p[i] ~ Beta(1, 1); x[i] ~ Binomial(20, p[i])").observe(x=[5, 9, 12])
+    laws = stats.beta([6, 10, 13], [16, 12, 9])
+    assert float(post["max(p)"].mean()) == area(lambda t: 1 - laws.cdf(t).prod(), 0, 1)
+
+
+def test_extremes_on_different_ranges():
+    law = Model("x ~ Uniform(0, 2); y ~ Uniform(1, 4)").prior("min(x, y)")
+    assert law.pdf(0.5) == Fraction(1, 2)
+    assert law.pdf(1.5) == Fraction(1, 2) * Fraction(5, 6) + Fraction(1, 3) * Fraction(1, 4)
+
+
+@pytest.mark.parametrize("extreme", ["max", "min"])
+def test_the_extreme_of_future_counts(extreme):
+    post = Model("r ~ Gamma(2, rate=1); y[i] ~ Poisson(r)").observe(y=[1, 2, 3])
+    tail = stats.poisson.cdf if extreme == "max" else stats.poisson.sf
+    assert float(post.predict(f"{extreme}(y)", n=5).pmf(2)) == area(
+        lambda r: abs(tail(2, r) ** 5 - tail(1, r) ** 5) * stats.gamma.pdf(r, 8, scale=1 / 4), 0, 30
+    )
+
+
+def test_a_bound_on_the_largest_is_a_bound_on_each():
+    post = Model("m ~ Normal(0, sd=1); x[i] ~ Normal(m, sd=1) for i in 1..5").observe("max(x) < 2")
+    assert float(post.evidence()) == area(
+        lambda m: stats.norm.pdf(m) * stats.norm.cdf(2 - m) ** 5, -12, 12
+    )
+
+
+def test_the_odds_ratio_of_a_table():
+    first, second = stats.betaprime(11, 5), stats.betaprime(4, 13)
+    ratio = "p[1]*p[4]/(p[2]*p[3])"
+    assert float(TABLE[ratio].cdf(8)) == area(lambda v: second.pdf(v) * first.cdf(8 * v), 0, np.inf)
+    assert float(TABLE.prob("p[1]*p[4] > p[2]*p[3]")) == area(
+        lambda v: second.pdf(v) * first.sf(v), 0, np.inf
+    )
+    assert float(TABLE[f"log({ratio})"].mean()) == pytest.approx(
+        special.digamma([11, 5, 4, 13]) @ [1, -1, -1, 1]
+    )
+
+
+def test_components_keep_their_scale_where_it_matters():
+    assert TABLE["p[1] + p[2] + p[3]"].mean() == Fraction(20, 33)
+
+
+def test_a_mean_that_the_prior_has_stays_finite_under_counts():
+    model = Model(
+        "w ~ Beta(1, 1); r ~ Gamma(2, rate=1); z[i] ~ Bernoulli(w); y[i] ~ Poisson(r*z[i])"
+    )
+    post = model.observe(y=[0, 0, 3, 2, 0, 4])
+    # (1 - w + w exp(-r))^3 multiplied out, with k of the zeros from the Poisson.
+    k = np.arange(4)
+    weights = special.comb(3, k) * special.beta(4 + k, 4 - k) / (4.0 + k) ** 11
+    expected = np.average(11 / (4 + k), weights=weights)
+    assert float(post["r"].mean().digits(6)) == pytest.approx(expected, rel=1e-5)

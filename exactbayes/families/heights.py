@@ -9,6 +9,7 @@ from fractions import Fraction
 
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.indexed import OverIndex
 from exactbayes.algebra.node import NOT_FINITE, Binder, Expr, Symbol, depends
 from exactbayes.errors import ModelError
@@ -49,12 +50,15 @@ def log_size(number: Real) -> float:
 
 def has_numerical_total(expr: Expr, *variables: Symbol) -> bool:
     """Whether each value costs an integral or an infinite sum."""
-    return nesting(expr, *variables) > 0
+    return nesting(expr, *variables) > 0 or expr.has(GroupIntegral)
 
 
 def nesting(expr: Expr, *variables: Symbol) -> int:
-    """How many integrals and infinite sums in these variables lie one inside another."""
-    if not depends(expr, *variables):
+    """How many integrals and infinite sums in these variables lie one inside another.
+
+    A group's integral does not count, since it is tabulated.
+    """
+    if not depends(expr, *variables) or isinstance(expr, GroupIntegral):
         return 0
     is_short = isinstance(expr, OverIndex) and expr.upper.is_Integer
     inside = max((nesting(arg, *variables) for arg in expr.args), default=0)

@@ -6,10 +6,10 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import Equal
+from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import INFINITY, ONE, Expr, Symbol, depends
-from exactbayes.algebra.plane.groups import GroupIntegral, Supremum
 from exactbayes.algebra.substitution import rewritten
 from exactbayes.errors import UnsupportedError
 from exactbayes.inference.joint import Joint
@@ -21,6 +21,8 @@ def group_likelihood(
     joint: Joint, variables: Sequence[Variable], events: Sequence[Expr], outside: Set[Symbol]
 ) -> Kernel:
     """The total over the joint's unknowns, of which one is real, given those outside the plate."""
+    from exactbayes.algebra.plane.maximum import Supremum
+
     owned = {x for variable in variables for x in variable.symbols}
     apart = Kernel.product(v.kernel for v in variables if not v.kernel.symbols & owned)
     variables = [variable for variable in variables if variable.kernel.symbols & owned]

@@ -19,6 +19,7 @@ from exactbayes.inference import model_steps
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.equalities import with_equalities_solved_by_row
 from exactbayes.inference.factorisation import mass_of_kernel
+from exactbayes.inference.groups import group_likelihood
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.network import Network
 from exactbayes.inference.numeric_core import nested_total
@@ -161,16 +162,14 @@ class Observations:
         given, is_proper = Scope.assuming(known), all(v.is_normalised for v in variables)
         joint = Joint(each, own, given, is_surely_proper=is_proper)
         joint = eliminate(with_equalities_solved_by_row(with_positions(joint, variables)[0]))
-        shared = each.symbols & self.network.unknowns.keys() - {u.symbol for u in own}
-        for unknown in joint.unknowns:
-            if shared and not unknown.is_discrete:
-                raise UnsupportedError(
-                    f"{unknown.symbol.name} has no closed form, which leaves an integral at every "
-                    f"index inside those over {', '.join(sorted(x.name for x in shared))}. "
-                    "A conjugate prior for it would help."
-                )
+        shared = joint.kernel.symbols & self.network.unknowns.keys() - {u.symbol for u in own}
         needed = (r.condition for r in joint.scope.requirements if r not in given.requirements)
-        mass = Kernel.of(nested_total(joint, ONE), known) if joint.unknowns else joint.kernel
+        mass = joint.kernel
+        if shared and not all(unknown.is_discrete for unknown in joint.unknowns):
+            events = self._events.get(variables[0].plate, [])
+            mass = group_likelihood(joint, variables, events, shared)
+        elif joint.unknowns:
+            mass = Kernel.of(nested_total(joint, ONE), known)
         return Kernel.where(*needed) * mass, joint.steps
 
     def normaliser(self, variable: Variable) -> tuple[Kernel, Expr | None]:

@@ -12,8 +12,7 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.indexed import ProductOver, Summation
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import INFINITY, Compiled, Expr, Symbol, derivative
-from exactbayes.algebra.plane.lowering import lowered
-from exactbayes.algebra.plane.reading import lowered_range
+from exactbayes.algebra.plane.lowering import lowered, lowered_range
 from exactbayes.errors import ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.plane.formula import variable

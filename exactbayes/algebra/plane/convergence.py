@@ -7,7 +7,9 @@ from fractions import Fraction
 
 from exactbayes.algebra.convergence import Convergence
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.node import INFINITY, Binder, Symbol, free_symbols
+from exactbayes.algebra.plane.envelopes import convergence_over_groups
 from exactbayes.algebra.plane.reading import ROUGH_BITS, Part, rough_parts
 from exactbayes.errors import LimitError, ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Exact
@@ -27,6 +29,8 @@ def double_convergence(node: Binder) -> Convergence:
     """
     if unset := free_symbols(node):
         return Convergence(None, f"depends on {', '.join(sorted(map(str, unset)))}")
+    if node.has(GroupIntegral):
+        return convergence_over_groups(node)
     try:
         parts = rough_parts(node)
     except (LimitError, UnsupportedError) as error:

@@ -7,13 +7,17 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
+from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import Binder, Compiled, Expr, Symbol, free_symbols
 from exactbayes.algebra.plane.convergence import described, verdict_on
+from exactbayes.algebra.plane.lowering import as_special
 from exactbayes.algebra.plane.reading import Part, costly_constants, parts_of
 from exactbayes.errors import ImproperError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.plane.double import Integrand, double_integral, single_integral
-from exactbayes.numerics.plane.formula import ZERO, Formula
+from exactbayes.numerics.plane.formula import ZERO, Formula, number
+from exactbayes.numerics.plane.inner_integral import enclosed
 from exactbayes.numerics.plane.sampler import Range
 from exactbayes.numerics.plane.verdict import FINITE
 
@@ -65,6 +69,8 @@ def compile_estimate(
     is_finite: bool = False,
 ) -> Compiled:
     """With `is_finite`, the caller vouches that the node converges."""
+    constants = [(c, evaluation.function(c, variables)) for c in costly_constants(node)]
+    is_finite |= node.has(GroupIntegral)  # Whoever made it has seen to that.
 
     def at(given: Mapping[Expr, Exact], prec: int) -> Enclosure:
         result = Enclosure.of(0, prec + 16)
@@ -78,7 +84,7 @@ def compile_estimate(
         evaluation.is_estimate = True
         pairs = zip(variables, point, strict=True)
         values = {name: value for name, value in pairs if name in free_symbols(node)}
-        values |= {constant: evaluation.value(constant) for constant in costly_constants(node)}
+        values |= {constant: function(point) for constant, function in constants}
         spans = {name: _ends(value) for name, value in values.items()}
         if None in spans.values():
             return Enclosure.between(None, None, prec)
@@ -115,9 +121,32 @@ def compile_double(node: Binder, evaluation: Evaluation, variables: tuple[Symbol
     >>> round(float(compile_double(node, Evaluation(30), ())(())), 8)
     0.5
     """
-    return compile_estimate(node, evaluation, variables, double_integral)
+    method = double_integral if is_over_plane(node) else single_integral
+    return compile_estimate(node, evaluation, variables, method)
 
 
 def compile_line(node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
     """Of an integral in one variable. The width of a result is an estimate."""
     return compile_estimate(node, evaluation, variables, single_integral)
+
+
+def compile_group(
+    node: GroupIntegral, evaluation: Evaluation, variables: tuple[Symbol, ...]
+) -> Compiled:
+    """From its table, where the shared unknown runs through many values."""
+    plain = Integral(*node.args[:4])
+    directly = compile_estimate(plain, evaluation, variables, single_integral, is_finite=True)
+    if len(free_symbols(node.shared).intersection(variables)) != 1:
+        return directly
+
+    def looked_up(point: tuple[Real, ...]) -> Real:
+        prec = evaluation.require_enclosures()
+        evaluation.is_estimate = True
+        values = dict(zip(variables, point, strict=True))
+        exact = {name: number(v) for name, v in values.items() if not isinstance(v, Enclosure)}
+        if not free_symbols(node) <= free_symbols(node.shared).union(exact):
+            return directly(point)
+        special, shared = as_special(node, exact)
+        return enclosed(special, values[shared], prec) or directly(point)
+
+    return looked_up

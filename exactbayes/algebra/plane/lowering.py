@@ -13,6 +13,7 @@ from exactbayes.algebra.data_rows import distinct_rows
 from exactbayes.algebra.elementary import Absolute, Exp, Floor, Largest, Log, Power, Smallest
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.gammas import GammaRatio
+from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.indexed import ForAll, OverIndex, ProductOver, Summation
 from exactbayes.algebra.node import NOT_FINITE, Expr, Node, Symbol, exact, free_symbols
 from exactbayes.algebra.special import (
@@ -31,6 +32,8 @@ from exactbayes.numerics.enclosure import Real
 from exactbayes.numerics.plane import formula as f
 from exactbayes.numerics.plane import tails
 from exactbayes.numerics.plane.formula import CONSTANT_BITS, ONE, Formula, Op, Special
+from exactbayes.numerics.plane.inner_integral import inner_integral
+from exactbayes.numerics.plane.sampler import Range
 
 Meanings = Mapping[Symbol, Formula]
 
@@ -72,13 +75,25 @@ _BUILDERS: dict[type, Callable[..., Formula]] = {
 }
 _SPECIALS: dict[type, Special] = {
     IncompleteBeta: Special(
-        IncompleteBeta.enclose, tails.log_beta_tail, 40, is_probability=True, clipped=(2, 3)
+        IncompleteBeta.enclose,
+        tails.log_beta_tail,
+        40,
+        is_probability=True,
+        switches=(f.variable(2), f.variable(3)),
     ),
     LowerGamma: Special(
-        LowerGamma.enclose, tails.log_lower_gamma, 25, is_probability=True, clipped=(1,)
+        LowerGamma.enclose,
+        tails.log_lower_gamma,
+        25,
+        is_probability=True,
+        switches=(f.variable(1),),
     ),
     UpperGamma: Special(
-        UpperGamma.enclose, tails.log_upper_gamma, 25, is_probability=True, clipped=(1,)
+        UpperGamma.enclose,
+        tails.log_upper_gamma,
+        25,
+        is_probability=True,
+        switches=(f.variable(1),),
     ),
     NormalCdf: Special(
         NormalCdf.enclose,
@@ -114,6 +129,9 @@ def lowered(expr: Expr, meanings: Meanings) -> Formula:
     if isinstance(expr, GammaRatio):
         logs = ((f.log_of_gamma(lowered(x, meanings)), k) for x, k in expr.gammas(*expr.args))
         return f.exp(f.total(logs))
+    if isinstance(expr, GroupIntegral):
+        special, shared = as_special(expr, meanings)
+        return Formula(Op.SPECIAL, (lowered(shared, meanings),), special=special)
     if type(expr) in _BUILDERS:
         return _BUILDERS[type(expr)](*(lowered(arg, meanings) for arg in expr.args))
     if type(expr).compile is Node.compile:
@@ -126,12 +144,39 @@ def lowered(expr: Expr, meanings: Meanings) -> Formula:
         numbers: list[Real] = [arg.offset for arg in args]
         if type(expr).compile is Node.compile:
             return f.approximately(Evaluation(CONSTANT_BITS).apply(type(expr), numbers))
-        return f.approximately(special.enclose(*numbers, prec=CONSTANT_BITS))
+        return f.approximately(Evaluation(CONSTANT_BITS).function(expr, names)(tuple(numbers)))
     if isinstance(expr, Floor) or expr.label == "whole":
         raise UnsupportedError(
             f"An estimated integral cannot hold {expr.label} of an unknown: it has too many jumps."
         )
     return Formula(Op.SPECIAL, args, special=special)
+
+
+def lowered_range(lower: Expr, upper: Expr, meanings: Meanings) -> Range:
+    low, high = (None if end in NOT_FINITE else lowered(end, meanings) for end in (lower, upper))
+    return low, high
+
+
+def as_special(node: GroupIntegral, meanings: Meanings) -> tuple[Special, Symbol]:
+    """As a function of its shared unknown; and that unknown."""
+    shared = free_symbols(node.shared)
+    others = {name: meanings[name] for name in meanings if name in free_symbols(node) - shared}
+    if len(shared) != 1 or not all(meaning.is_number for meaning in others.values()):
+        raise UnsupportedError(
+            f"The integral over {node.variable.name} is out of reach here: "
+            "it does not depend on just one unknown."
+        )
+    (name,) = shared
+    return _group_special(node, name, frozenset(others.items())), name
+
+
+@lru_cache(maxsize=1024)
+def _group_special(
+    node: GroupIntegral, shared: Symbol, others: frozenset[tuple[Symbol, Formula]]
+) -> Special:
+    meanings = {**dict(others), shared: f.X}
+    ends = lowered_range(node.lower, node.upper, meanings)
+    return inner_integral(lowered(node.body, {**meanings, node.variable: f.Y}), ends)
 
 
 @lru_cache(maxsize=512)

@@ -11,7 +11,8 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.limits import constant_and_rest, with_values
 from exactbayes.algebra.node import HALF, NOT_FINITE, Binder, Compiled, Expr, Symbol, depends, walk
-from exactbayes.algebra.plane.reading import lowered_range, rough_parts
+from exactbayes.algebra.plane.lowering import lowered_range
+from exactbayes.algebra.plane.reading import rough_parts
 from exactbayes.algebra.plane.sketches import Sampled, sketched
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import LimitError, ModelError, UnsupportedError

@@ -13,9 +13,9 @@ import sympy
 from exactbayes.algebra.blend import Blend
 from exactbayes.algebra.conditions import Whole
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import (
-    INFINITY,
     ONE,
     ZERO,
     Binder,
@@ -26,7 +26,7 @@ from exactbayes.algebra.node import (
     fresh_symbol,
     walk,
 )
-from exactbayes.algebra.plane.lowering import Meanings, lowered
+from exactbayes.algebra.plane.lowering import lowered, lowered_range
 from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane import formula as f
@@ -57,27 +57,22 @@ class Part(NamedTuple):
 def costly_constants(node: Binder) -> list[Expr]:
     """The constants in it that hold an integral, and so cannot be had to hundreds of bits.
 
-    A factor of the whole integrand is not among them: it never enters a formula.
+    They may depend on its free symbols. A closed factor of the whole integrand is not among them:
+    it never enters a formula.
     """
 
     def within(expr: Expr) -> Iterator[Expr]:
-        if free_symbols(expr):
+        if not free_symbols(expr) <= given:
             for arg in expr.args:
                 yield from within(arg)
         elif any(isinstance(part, Integral) for part in walk(expr)):
             yield expr
 
-    (_, *parts), terms = _outer_and_inner(node)
+    (x, *parts), terms = _outer_and_inner(node)
+    given = free_symbols(node) - {x, *(y for _, y, _, _ in terms)}
     for body, _, lower, upper in terms:
         parts += [lower, upper, *filter(free_symbols, sympy.Mul.make_args(body))]
     return list(dict.fromkeys(found for part in parts for found in within(part)))
-
-
-def lowered_range(lower: Expr, upper: Expr, meanings: Meanings) -> Range:
-    low, high = (
-        None if end in (INFINITY, -INFINITY) else lowered(end, meanings) for end in (lower, upper)
-    )
-    return low, high
 
 
 @lru_cache(maxsize=64)
@@ -113,7 +108,7 @@ def _outer_and_inner(node: Binder) -> tuple[tuple[Expr, ...], list[tuple[Expr, .
     x, body = node.variable, node.body
     if not isinstance(node, Integral):
         body = rewritten(body, lambda part: ONE if part == Whole(x) else part)
-    elif not node.is_double:
+    elif not is_over_plane(node):
         return (fresh_symbol("x", node), ZERO, ONE), [node.args]
     return node.limits, list(_inner_integrals(body, x))
 
@@ -122,9 +117,8 @@ def _inner_integrals(body: Expr, x: Symbol) -> Iterator[tuple[Expr, Symbol, Expr
     """A term that is no multiple of one integral is integrated over a second variable in (0, 1)."""
     for term in body.args if body.is_Add or isinstance(body, Blend) else (body,):
         factors = sympy.Mul.make_args(term)
-        inner = [
-            factor for factor in factors if isinstance(factor, Integral) and depends(factor, x)
-        ]
+        integrals = (factor for factor in factors if isinstance(factor, Integral))
+        inner = [one for one in integrals if depends(one, x) and type(one) is not GroupIntegral]
         y = fresh_symbol("y", term, x)
         if len(inner) != 1:
             yield term, y, ZERO, ONE

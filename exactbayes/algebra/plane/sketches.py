@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import Compiled, Expr, Symbol, free_symbols
@@ -17,7 +18,7 @@ class Sketch(Integral):
     """An integral that is known to be finite, and is estimated even where it could be proved."""
 
     def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
-        method = double_integral if self.is_double else single_integral
+        method = double_integral if is_over_plane(self) else single_integral
         return compile_estimate(self, evaluation, variables, method, is_finite=True)
 
 
@@ -26,7 +27,7 @@ def sketched(expr: Expr) -> Expr:
     if not free_symbols(expr) or (isinstance(expr, Summation) and expr.is_over_integrals):
         return expr
     if isinstance(expr, Integral):
-        return Sketch(*expr.args)
+        return expr if isinstance(expr, GroupIntegral) else Sketch(*expr.args)
     return rebuilt(expr, [sketched(arg) for arg in expr.args])
 
 

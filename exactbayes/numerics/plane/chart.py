@@ -55,13 +55,13 @@ class Chart:
             return self._log_length - abs(position) - 2 * math.log1p(math.exp(-abs(position)))
         return position if self._lower else -position if self._upper else 0.0
 
-    def position(self, point: Number) -> Number | None:
+    def position(self, point: Number, error: Number = 0) -> Number | None:
         """None unless the point is clearly inside the range, and within reach."""
         position = 0 if self.is_logarithmic else point
         for end, side in ((self._lower, 1), (self._upper, -1)):
             if end is not None:
                 distance = side * (point - end[0])
-                if not distance > 8 * end[1]:
+                if not distance > 8 * (end[1] + error):
                     return None
                 position += side * self.arithmetic.log(distance)
         return position if abs(float(position)) < self.reach else None

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from exactbayes.errors import UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure
-from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, decimals
+from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
 from exactbayes.numerics.plane.chart import Place
 from exactbayes.numerics.plane.concavity import is_concave
 from exactbayes.numerics.plane.features import Features, line_features, outer_features, spine
@@ -33,17 +33,17 @@ from exactbayes.numerics.plane.formula import (
 )
 from exactbayes.numerics.plane.line import Line
 from exactbayes.numerics.plane.logarithm import Factored, factored
-from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach, TooSharp
+from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach, TooSharp, Unevaluable
 from exactbayes.numerics.plane.polynomials import affine
 from exactbayes.numerics.plane.rules import Estimate
-from exactbayes.numerics.plane.sampler import Range, Sampler
+from exactbayes.numerics.plane.sampler import Range, Reader, Sampler
 from exactbayes.numerics.plane.section import Section
 from exactbayes.numerics.plane.signs import Box, bounding_box
 from exactbayes.numerics.plane.survey import Peak, Survey
 from exactbayes.numerics.progress import Work
 
 WORK_LIMIT = 30_000_000
-_MOST_BITS_IN_DOUBLES = 45
+MOST_BITS_IN_DOUBLES = 45
 _MOST_BITS = CONSTANT_BITS - 64
 _TRIAL_BITS = 24
 _HOPELESS = -1e15
@@ -92,9 +92,14 @@ def _better_order(integrand: Integrand) -> Integrand:
     (outer, inner), formula = integrand.ranges, integrand.formula
     is_rectangle = not any(end and end.variables for end in inner)
     is_cheap = all(part.special is None or part.special.rough_log for part in subformulas(formula))
+    tabulated = {
+        k for part in subformulas(formula) if part.is_inner_integral for k in part.variables
+    }
     if integrand.is_unimodal or not (is_rectangle and is_cheap):
         return integrand
     swapped = replace(integrand, formula=substituted(formula, {X: Y, Y: X}), ranges=(inner, outer))
+    if tabulated:  # Outside, they are looked up once for each line.
+        return integrand if 0 in tabulated else swapped
 
     def narrow_features(candidate: Integrand) -> int:
         features = candidate.features[1]
@@ -103,9 +108,9 @@ def _better_order(integrand: Integrand) -> Integrand:
     return swapped if narrow_features(swapped) > narrow_features(integrand) + 1 else integrand
 
 
-def _recentred(integrand: Integrand) -> Integrand:
-    """With Y measured from its spine, so that a ridge or a funnel stays within resolution."""
-    centre = spine(integrand.body.log) if integrand.ranges[1] == (None, None) else None
+def recentred(integrand: Integrand, logs: Formula) -> Integrand:
+    """With Y measured from the spine of these terms, so that a funnel stays within resolution."""
+    centre = spine(logs) if integrand.ranges[1] == (None, None) else None
     if centre is None:
         return integrand
     return replace(integrand, formula=substituted(integrand.formula, {Y: Y + centre}))
@@ -125,12 +130,18 @@ class _Surveyed(NamedTuple):
 class Sweep:
     """One pass over the lines of an integrand, in one arithmetic."""
 
-    def __init__(self, integrand: Integrand, prec: int, arithmetic: Arithmetic, work: Work) -> None:
-        self._integrand, self.arithmetic, self._spend = integrand, arithmetic, work.spend
+    def __init__(
+        self,
+        integrand: Integrand,
+        prec: int,
+        arithmetic: Arithmetic,
+        spend: Callable[[float], None],
+    ) -> None:
+        self._integrand, self.arithmetic, self._spend = integrand, arithmetic, spend
         self.tolerance = arithmetic.of(Fraction(1, 2**prec))
         self._depth = prec * math.log(2) + 25
         self._hints: dict[tuple[int, float], list[Peak]] = {}
-        self.outer = Section(integrand.features[0], integrand.ranges, (), arithmetic, work.spend)
+        self.outer = Section(integrand.features[0], integrand.ranges, (), arithmetic, spend)
 
     def survey(self) -> Survey:
         """Of the outer variable."""
@@ -178,8 +189,29 @@ class Sweep:
 
     def across(self, place: Place, scale: int, allowance: Number) -> Estimate:
         """The integral over Y at this X, over exp(scale)."""
-        arithmetic, zero = self.arithmetic, self.arithmetic.of(0)
+        return self._integral(self._line(place), scale, allowance)
+
+    def log_across(self, place: Place) -> Rounded:
+        """The log of the integral over Y at this X, of an integrand that is never negative."""
+        of = self.arithmetic.of
         if (line := self._line(place)) is None:
+            if self._integrand.body.gate.is_number and not self._is_empty(place):
+                raise Unevaluable
+            return -self.arithmetic.infinity, of(0)
+        scale = round(line.log_mass)
+        value, _, error = self._integral(line, scale, of(0))
+        if not value > 2 * error:
+            raise TooSharp
+        log = self.arithmetic.log(value) + of(scale + self._integrand.log_constant)
+        return log, error / (value - error) + abs(log) * self.arithmetic.epsilon
+
+    def _is_empty(self, place: Place) -> bool:
+        reader = Reader([], self._integrand.ranges, (place,), self.arithmetic, self._spend)
+        return reader.chart().is_empty
+
+    def _integral(self, line: _Surveyed | None, scale: int, allowance: Number) -> Estimate:
+        arithmetic, zero = self.arithmetic, self.arithmetic.of(0)
+        if line is None:
             return Estimate(zero, zero, zero)
         section, sampler, survey, level = line
         is_too_sharp = not survey.is_resolved and level - scale > _HOPELESS
@@ -260,7 +292,7 @@ class _CountedWork(Work):
 def _arithmetics(prec: int) -> list[Arithmetic]:
     digits = math.ceil(prec * math.log10(2))
     longer = [decimals(digits + 7), decimals(digits + 20)]
-    return [DOUBLES, *longer] if prec <= _MOST_BITS_IN_DOUBLES else longer
+    return [DOUBLES, *longer] if prec <= MOST_BITS_IN_DOUBLES else longer
 
 
 def estimated(
@@ -271,7 +303,7 @@ def estimated(
     with _CountedWork(task, WORK_LIMIT, advice) as work:
         if prec > _MOST_BITS:
             work.spend(math.inf)
-        if prec > _MOST_BITS_IN_DOUBLES and survey_of is Sweep.survey:
+        if prec > MOST_BITS_IN_DOUBLES and survey_of is Sweep.survey:
             # A short trial foretells the work, so that a refusal need not wait for the limit.
             _by_any_arithmetic(integrand, _TRIAL_BITS, total, survey_of, work)
             growth = (prec / _TRIAL_BITS) ** 2 * _arithmetics(prec)[0].slowness
@@ -287,7 +319,7 @@ def _by_any_arithmetic(
     for arithmetic in _arithmetics(prec):
         try:
             with arithmetic.active():
-                sweep = Sweep(integrand, prec, arithmetic, work)
+                sweep = Sweep(integrand, prec, arithmetic, work.spend)
                 if sweep.outer.chart.is_empty or integrand.body.gate == ZERO:
                     return Enclosure.of(0, prec)
                 survey = survey_of(sweep)
@@ -323,7 +355,8 @@ def double_integral(integrand: Integrand, prec: int) -> Enclosure:
         )
         return along.integral(survey)
 
-    return estimated(_recentred(_better_order(integrand)), prec, total)
+    integrand = _better_order(integrand)
+    return estimated(recentred(integrand, integrand.body.log), prec, total)
 
 
 def single_integral(integrand: Integrand, prec: int) -> Enclosure:
@@ -338,7 +371,7 @@ def single_integral(integrand: Integrand, prec: int) -> Enclosure:
 def outer_peaks(integrand: Integrand) -> list[Fraction]:
     """Roughly the values of X around which the mass lies."""
     with Work("This survey", WORK_LIMIT) as work, suppress(Obstacle, ArithmeticError):
-        sweep = Sweep(integrand, _TRIAL_BITS, DOUBLES, work)
+        sweep = Sweep(integrand, _TRIAL_BITS, DOUBLES, work.spend)
         places = [sweep.outer.place(peak.centre) for peak in sweep.survey().peaks]
         ends = (*integrand.ranges[0], None)
         return [Fraction(offset) + (ends[anchor] or ZERO).offset for anchor, offset in places]

@@ -22,6 +22,7 @@ from exactbayes.numerics.plane.formula import (
     subformulas,
     substituted,
     total,
+    variable,
 )
 from exactbayes.numerics.plane.polynomials import affine, over_one_denominator, quadratic_in
 from exactbayes.numerics.plane.signs import Box
@@ -48,8 +49,24 @@ def _switches(formulas: Iterable[Formula], box: Box) -> list[Formula]:
         elif part.op is Op.MAX:
             found += [first - second for first, second in combinations(part.args, 2)]
         elif part.special is not None:
-            found += [part.args[k] for k in part.special.clipped]
+            found += _applied(part.special.switches, part)
     return _irreducible(found, box)
+
+
+def _applied(formulas: Iterable[Formula], part: Formula) -> list[Formula]:
+    """A special function's own formulas, at the arguments that it has here."""
+    arguments = {variable(k): arg for k, arg in enumerate(part.args)}
+    return [substituted(formula, arguments) for formula in formulas]
+
+
+def singular_points(formula: Formula, box: Box) -> list[Formula]:
+    """The values of X at which a logarithm, a root or a divisor that is free of Y vanishes."""
+    found: list[Formula] = []
+    for part in subformulas(formula):
+        if part.op in (Op.LOG, Op.LOG_GAMMA):
+            found.append(part.args[0])
+        found += [base for base, power in part.factors() if power < 0 or power.denominator > 1]
+    return _features(_irreducible(found, box), (), X).breaks
 
 
 def _irreducible(formulas: Iterable[Formula], box: Box) -> list[Formula]:
@@ -99,6 +116,8 @@ def _shapes(logs: Formula, unknown: Formula) -> list[Formula]:
         elif part.op is Op.LOG_SUM:
             for slope in filter(None, (_slope(arg, unknown) for arg in part.args)):
                 found += [base for base, _ in over_one_denominator(slope).factors()]
+        elif part.special is not None:
+            found += _applied(part.special.shapes, part)
     return found
 
 

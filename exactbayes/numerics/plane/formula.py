@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
@@ -46,22 +46,36 @@ class Op(IntEnum):
     LOG_SPECIAL = 15
 
 
+class Demand(NamedTuple):
+    """What an inner integral is asked for: its log to within 2**-bits, with the work counted."""
+
+    bits: int
+    spend: Callable[[float], None]
+
+
 @dataclass(frozen=True)
 class Special:
     """A function of which little is known but how to enclose it."""
 
-    enclose: Callable[..., Real]
-    """enclose(*arguments, prec=bits)."""
+    enclose: Callable[..., Real] | None
+    """enclose(*arguments, prec=bits). None for an inner integral, which is only estimated."""
     rough_log: Callable[..., tuple[Any, Any]] | None = None
-    """rough_log(arithmetic, *arguments): its log in floating point. Each comes with its error."""
+    """rough_log(arithmetic, *arguments): its log in floating point. Each comes with its error.
+
+    An inner integral takes a Demand after its one argument.
+    """
     cost: int = 300
     """Of one value to the precision of a double, in operations on doubles."""
     is_slowly_varying: bool = False
     is_positive: bool = False
     is_probability: bool = False
     is_normal_cdf: bool = False
-    clipped: tuple[int, ...] = ()
-    """The arguments at whose zero it turns constant."""
+    switches: tuple[Formula, ...] = ()
+    """It may jump or have a kink where one changes sign. Variable k stands for argument k."""
+    shapes: tuple[Formula, ...] = ()
+    """Likewise; it may have a narrow feature near the zero of one."""
+    digest: int = 0
+    """Tells apart the hashes of many that have the same argument."""
 
 
 class Formula:
@@ -81,7 +95,7 @@ class Formula:
         self.variables: frozenset[int] = frozenset(own).union(*(arg.variables for arg in args))
         # Doubled, because -1 and -2 hash alike and the hash orders the terms.
         digest = [(2 * number.numerator, number.denominator) for number in (offset, *numbers)]
-        self._hash: int = hash((int(op), args, *digest))
+        self._hash: int = hash((int(op), args, special.digest if special else 0, *digest))
 
     def __hash__(self) -> int:
         return self._hash
@@ -105,6 +119,10 @@ class Formula:
     def is_number(self) -> bool:
         """If so, it is `offset`."""
         return self.op is Op.SUM and not self.args
+
+    @property
+    def is_inner_integral(self) -> bool:
+        return self.special is not None and self.special.enclose is None
 
     def terms(self) -> list[tuple[Formula, Exact]]:
         """Each term with its coefficient; the constant term is ONE."""

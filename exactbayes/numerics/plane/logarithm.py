@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from exactbayes.numerics.enclosure import Exact
@@ -38,6 +40,13 @@ class Factored:
     weight: Formula
     """The slowly varying factors that may change sign."""
     log: Formula
+
+    @cached_property
+    def inner_integrals(self) -> int:
+        """How many of them multiply, counting repeats."""
+        powers = dict(self.log.terms())
+        parts = (part for part in subformulas(self.weight, self.log) if part.is_inner_integral)
+        return math.ceil(sum(size_of(powers.get(part, 1)) for part in parts))
 
 
 def split_at(logs: Formula, index: int) -> tuple[Formula, Formula]:

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
 from exactbayes.numerics.plane.chart import Anchor, Chart, Place
-from exactbayes.numerics.plane.formula import ONE, ZERO, Formula
+from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, Formula
 from exactbayes.numerics.plane.logarithm import Factored, for_decimals, for_doubles, split_at
 from exactbayes.numerics.plane.obstacles import Unevaluable
 from exactbayes.numerics.plane.rules import Estimate
@@ -21,6 +21,8 @@ _MORE_DIGITS = (16, 60, 180)
 _OVERHEAD = 5
 _HUGE = 1e9
 _ANYWHERE = 0.37
+_ROUGH_BITS = 7
+_MOST_INNER_BITS_IN_DOUBLES = 40
 
 
 @lru_cache(maxsize=64)
@@ -44,9 +46,10 @@ class Reader:
         fixed: Sequence[Place],
         arithmetic: Arithmetic,
         spend: Callable[[float], None],
+        inner_bits: int = _ROUGH_BITS,
     ) -> None:
         self._tape = _tape(tuple(outputs), ranges, arithmetic)
-        self._values, self._errors = self._tape.registers()
+        self._values, self._errors = self._tape.registers(Demand(inner_bits, spend))
         self._slots = self._tape.outputs[3 * len(ranges) :]
         self._arithmetic, self._spend = arithmetic, spend
         self._range, self._stage = ranges[len(fixed)], 0
@@ -98,8 +101,9 @@ class Sampler:
         self._rough = [DOUBLES, *longer]
         # Doubles do for the many points that weigh little, whatever the precision.
         self._fine = [*dict.fromkeys((DOUBLES, arithmetic)), *longer]
-        self._readers: dict[Arithmetic, Reader] = {}
-        self._gate, self._is_joined = None, False
+        self._readers: dict[tuple[Arithmetic, int], Reader] = {}
+        self._rough_bits = _ROUGH_BITS + body.inner_integrals.bit_length()
+        self._gate, self._is_joined, self._level = None, False, 0.0
         if body.gate != ONE:
             self._gate = Reader([body.gate], ranges, fixed, arithmetic, spend)
 
@@ -109,15 +113,16 @@ class Sampler:
         self._gate.move(place)
         return self._gate.read()[0][0]
 
-    def _reader(self, arithmetic: Arithmetic) -> Reader:
+    def _reader(self, arithmetic: Arithmetic, inner_bits: int = 0) -> Reader:
         """Of the log that moves along the line, the log that does not, and the weight."""
-        if (reader := self._readers.get(arithmetic)) is None:
+        if (reader := self._readers.get((arithmetic, inner_bits))) is None:
             # The longest decimals are the last resort, and are called where the others overflow.
             may_overflow = arithmetic is DOUBLES or arithmetic in self._rough[-2:]
             logs = _prepared(self._body.log, len(self._fixed), may_overflow)
             outputs = *logs, self._body.weight
-            reader = Reader(outputs, self._ranges, self._fixed, arithmetic, self._spend)
-            self._readers[arithmetic] = reader
+            bits = max(inner_bits, self._rough_bits)
+            reader = Reader(outputs, self._ranges, self._fixed, arithmetic, self._spend, bits)
+            self._readers[arithmetic, inner_bits] = reader
         return reader
 
     def _roughly(self, log_in: Callable[[Arithmetic], Rounded], within: float) -> float:
@@ -143,7 +148,8 @@ class Sampler:
                 middle = chart.place(self._arithmetic.of(_ANYWHERE))[0]
             moving = self._roughly(partial(self._log, middle, False), within)
             self._is_joined = abs(moving + level) < abs(level) / 1000
-        return 0.0 if self._is_joined else level
+        self._level = 0.0 if self._is_joined else level
+        return self._level
 
     def height(self, place: Place, with_weight: bool = False, within: float = 0.05) -> float:
         """Roughly the log of its other factors; -oo where they are zero or cannot be had."""
@@ -166,12 +172,17 @@ class Sampler:
         working, sign = self._arithmetic, self._sign(place)
         if not sign:
             return Estimate(sign, abs(sign), abs(sign))
+        bits = 0
+        if self._body.inner_integrals:
+            bits = self._inner_bits(place, scale, float(tolerance), float(allowance))
+            # No longer arithmetic would mend their share of the error.
+            tolerance = max(tolerance, working.of(self._body.inner_integrals * 2.0 ** (3 - bits)))
         for arithmetic in self._fine:
             if arithmetic is working:
-                value, error = self._scaled(place, scale, arithmetic)
+                value, error = self._scaled(place, scale, arithmetic, bits)
             else:
                 with arithmetic.active():
-                    found = self._scaled(place, scale, arithmetic)
+                    found = self._scaled(place, scale, arithmetic, bits)
                 value, error = map(working.of, found)
             if error <= allowance or error <= abs(value) * tolerance:
                 break
@@ -179,8 +190,16 @@ class Sampler:
             raise Unevaluable
         return Estimate(sign * value, abs(value), error)
 
-    def _scaled(self, place: Place, scale: int, arithmetic: Arithmetic) -> Rounded:
-        reader = self._reader(arithmetic)
+    def _inner_bits(self, place: Place, scale: int, tolerance: float, allowance: float) -> int:
+        """Few, where the integrand is small: they are what costs."""
+        log = self.height(place, with_weight=True) + self._level - scale
+        needed = min(-math.log2(tolerance), (log - math.log(allowance + 1e-300)) / math.log(2))
+        bits = 4 * math.ceil((max(needed, 0) + self._body.inner_integrals.bit_length()) / 4)
+        bits = max(bits, self._rough_bits)
+        return min(bits, _MOST_INNER_BITS_IN_DOUBLES) if self._arithmetic is DOUBLES else bits
+
+    def _scaled(self, place: Place, scale: int, arithmetic: Arithmetic, inner_bits: int) -> Rounded:
+        reader = self._reader(arithmetic, inner_bits)
         reader.move(place)
         (log, error), (level, level_error), (weight, weight_error) = reader.read()
         log, error = log + level, error + level_error

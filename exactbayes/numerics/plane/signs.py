@@ -103,7 +103,10 @@ class Box:
         special = formula.special
         if special is None or formula.op is not Op.SPECIAL:
             return 0
-        return int(special.is_positive or (special.is_probability and not strict))
+        return int(
+            special.is_positive
+            or ((special.is_probability or formula.is_inner_integral) and not strict)
+        )
 
     def least(self, slopes: Sequence[Exact]) -> Exact | None:
         """The infimum of an affine function; None if it has none."""

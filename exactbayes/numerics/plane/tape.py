@@ -13,7 +13,7 @@ from operator import itemgetter, mul
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Enclosure
 from exactbayes.numerics.plane.arithmetic import Arithmetic, Number, Rounded
-from exactbayes.numerics.plane.formula import Formula, Op, subformulas
+from exactbayes.numerics.plane.formula import Demand, Formula, Op, subformulas
 
 Registers = list[Number]
 Step = Callable[[Registers, Registers], Rounded]
@@ -43,9 +43,9 @@ class Tape:
             self._constants = ([arithmetic.nan] * len(slots), [arithmetic.nan] * len(slots))
             self._run(-1, *self._constants)
 
-    def registers(self) -> tuple[Registers, Registers]:
-        """Fresh room for the values and their errors."""
-        return self._constants[0].copy(), self._constants[1].copy()
+    def registers(self, demand: Demand | None = None) -> tuple[Registers, Registers]:
+        """Fresh room for the values and their errors. The last value is for inner integrals."""
+        return [*self._constants[0], demand], self._constants[1].copy()
 
     def advance(self, stage: int, given: Rounded, values: Registers, errors: Registers) -> None:
         values[stage], errors[stage] = given
@@ -234,11 +234,14 @@ def _special(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     if (rough_log := special.rough_log) is not None:
 
         def rough(v: Registers, e: Registers) -> Rounded:
-            log, error = rough_log(arithmetic, *[(v[slot], e[slot]) for slot in slots])
+            log, error = rough_log(arithmetic, *[(v[slot], e[slot]) for slot in slots], *v[extra])
             return (log, error) if part.op is Op.LOG_SPECIAL else exponential([log], [error])
 
         exponential = _exp(part, [0], arithmetic)
+        extra = slice(-1, None) if part.is_inner_integral else slice(0)
         return rough
+    enclose = special.enclose
+    assert enclose is not None
     fixed = [arg.offset if arg.is_number else None for arg in part.args]
     tracked = [slot for slot, number in zip(slots, fixed, strict=True) if number is None]
 
@@ -252,7 +255,7 @@ def _special(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
         moving = (enclosed(v[slot], e[slot]) for slot in tracked)
         arguments = [next(moving) if number is None else number for number in fixed]
         try:
-            result = Enclosure.of(special.enclose(*arguments, prec=prec), prec)
+            result = Enclosure.of(enclose(*arguments, prec=prec), prec)
         except ModelError as outside:
             raise ValueError from outside
         if part.op is Op.LOG_SPECIAL:

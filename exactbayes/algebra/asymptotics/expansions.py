@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import sympy
@@ -24,19 +24,18 @@ from exactbayes.algebra.asymptotics.constants import (
 )
 from exactbayes.algebra.asymptotics.monomials import (
     LOGARITHM,
-    UNBOUNDED,
     UNIT,
+    Bound,
     Monomial,
     Scales,
     Term,
     collected,
+    most_of_products,
 )
 from exactbayes.algebra.elementary import Exp, power
 from exactbayes.algebra.node import HALF, INFINITY, ONE, ZERO, Expr, rational
 from exactbayes.numerics.enclosure import Enclosure
 
-Bound = Callable[[int], Enclosure]
-"""From `start`, a number that serves for all X >= 2**start. It may be infinite."""
 Requirement = Callable[[int], bool]
 """It must hold of `start` for any of the bounds to be valid."""
 
@@ -117,14 +116,17 @@ class Calculus:
     ) -> Remainder:
         """Terms and remainders, none of which outgrows the scale, as one remainder."""
 
-        @lru_cache(maxsize=32)
+        @cache
+        def parts() -> tuple[list[Enclosure], list[Bound]]:
+            monomials = [m for m, _ in (*terms, *errors)]
+            sizes = [self.constants.size(c) for _, c in terms]
+            return sizes, [self.scales.supremum(m, scale) for m in monomials]
+
+        @cache
         def bound(start: int) -> Enclosure:
-            sizes = [(m, self.constants.size(c)) for m, c in terms]
-            sizes += [(error.monomial, error.bound(start)) for error in errors]
-            total = _NOTHING
-            for m, size in sizes:
-                total += size if m == scale else size * self.scales.supremum(m.over(scale), start)
-            return total.upper() if total.is_finite else UNBOUNDED
+            sizes, ratios = parts()
+            sizes = [*sizes, *(error.bound(start) for error in errors)]
+            return most_of_products(zip(sizes, (ratio(start) for ratio in ratios), strict=True))
 
         return Remainder(scale, bound)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cmp_to_key
+from collections.abc import Callable, Iterable
+from functools import cache, cmp_to_key
 from typing import NamedTuple
 
 import sympy
@@ -11,8 +11,11 @@ import sympy
 from exactbayes.algebra.asymptotics.constants import BOUND_BITS, Constants, Undecided, product
 from exactbayes.algebra.elementary import Exp, Log, power
 from exactbayes.algebra.node import ONE, ZERO, Expr
+from exactbayes.numerics import backend
 from exactbayes.numerics.enclosure import Enclosure
 
+Bound = Callable[[int], Enclosure]
+"""From `start`, a number that serves for all X >= 2**start. It may be infinite."""
 UNBOUNDED = Enclosure.between(0, None, BOUND_BITS)
 
 
@@ -70,7 +73,7 @@ class Scales:
     def __init__(self, constants: Constants) -> None:
         self.constants = constants
         self._orders: dict[tuple[Monomial, Monomial], int] = {}
-        self._suprema: dict[tuple[Monomial, int], Enclosure] = {}
+        self._suprema: dict[tuple[Monomial, Monomial], Bound] = {}
 
     def compare(self, first: Monomial, second: Monomial = UNIT) -> int:
         """1 if the first outgrows the second, -1 if it is negligible beside it, 0 if equal."""
@@ -92,34 +95,60 @@ class Scales:
 
         return sorted(terms, key=cmp_to_key(order))
 
-    def supremum(self, monomial: Monomial, start: int) -> Enclosure:
-        """A bound over X >= 2**start, where start >= 2, on a monomial that does not grow."""
-        if (monomial, start) not in self._suprema:
-            found = self._exponential if monomial.exponent else self._algebraic
-            self._suprema[monomial, start] = found(monomial, start)
-        return self._suprema[monomial, start]
+    def supremum(self, top: Monomial, bottom: Monomial) -> Bound:
+        """For start >= 2, on a ratio that does not grow."""
+        if (top, bottom) not in self._suprema:
+            ratio = top.over(bottom)
+            found = self._exponential(ratio) if ratio.exponent else self._algebraic(ratio)
+            self._suprema[top, bottom] = cache(found)
+        return self._suprema[top, bottom]
 
-    def _algebraic(self, monomial: Monomial, start: int) -> Enclosure:
-        p, q = (self.constants.enclosure(c).upper() for c in (monomial.power, monomial.log_power))
-        logarithm = _LOG_2 * start
-        if p.is_positive or (q.is_positive and not p.is_negative):
-            return UNBOUNDED
-        if q.is_positive:  # It rises until log X = -q/p.
-            logarithm = logarithm.maximum(-q / p)
-        if monomial.log_power is ZERO:
-            return (p * logarithm).exp().upper()
-        return (p * logarithm + q * logarithm.log()).exp().upper()
+    def _most(self, constant: Expr) -> Enclosure:
+        return self.constants.enclosure(constant).upper()
 
-    def _exponential(self, monomial: Monomial, start: int) -> Enclosure:
+    def _algebraic(self, monomial: Monomial) -> Bound:
+        p, q = self._most(monomial.power), self._most(monomial.log_power)
+
+        def bound(start: int) -> Enclosure:
+            logarithm = _LOG_2 * start
+            if p.is_positive or (q.is_positive and not p.is_negative):
+                return UNBOUNDED
+            if q.is_positive:  # It rises until log X = -q/p.
+                logarithm = logarithm.maximum(-q / p)
+            if monomial.log_power is ZERO:
+                return (p * logarithm).exp().upper()
+            return (p * logarithm + q * logarithm.log()).exp().upper()
+
+        return bound
+
+    def _exponential(self, monomial: Monomial) -> Bound:
         """Its logarithm is b*(c + smaller terms / b), and 0 < log log X < log X."""
         (leader, coefficient), *rest = self.descending(monomial.exponent)
-        rate = self.constants.enclosure(coefficient).upper()
-        for m, c in [*rest, (LOGARITHM, monomial.power), (LOGARITHM, monomial.log_power)]:
-            if (size := self.constants.enclosure(c).upper()).is_positive:
-                rate += size * self.supremum(m.over(leader), start)
-        if not rate.is_negative:
+        rest += [(LOGARITHM, monomial.power), (LOGARITHM, monomial.log_power)]
+        rising = [(size, m) for m, c in rest if (size := self._most(c)).is_positive]
+        others = [(size, self.supremum(m, leader)) for size, m in rising]
+        first, reciprocal = self._most(coefficient), self.supremum(UNIT, leader)
+
+        def bound(start: int) -> Enclosure:
+            rate = first + most_of_products((size, ratio(start)) for size, ratio in others)
+            if not rate.is_negative:
+                return UNBOUNDED
+            return (rate.upper() / reciprocal(start).upper()).exp().upper()
+
+        return bound
+
+
+def most_of_products(pairs: Iterable[tuple[Enclosure, Enclosure]]) -> Enclosure:
+    """An upper bound on the sum of products of numbers that are not negative."""
+    total = backend.ZERO
+    for first, second in pairs:
+        if backend.ZERO in (first.hi, second.hi):
+            continue
+        if not (first.is_finite and second.is_finite):
             return UNBOUNDED
-        return (rate.upper() / self.supremum(UNIT.over(leader), start).upper()).exp().upper()
+        term = backend.multiply(first.hi, second.hi, BOUND_BITS, backend.UP)
+        total = backend.add(total, term, BOUND_BITS, backend.UP)
+    return Enclosure(total, total, BOUND_BITS)
 
 
 _LOG_2 = Enclosure.of(2, BOUND_BITS).log()

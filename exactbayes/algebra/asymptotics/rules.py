@@ -39,11 +39,11 @@ from exactbayes.algebra.node import (
     Node,
     Symbol,
     depends,
-    derivative,
     free_symbols,
     rational,
 )
 from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, clamped_positions, derivative_family
+from exactbayes.algebra.slopes import slope_of
 from exactbayes.algebra.special import (
     Expm1,
     IncompleteBeta,
@@ -79,7 +79,14 @@ class Expander(Calculus):
         if not depends(expr, self.variable):
             return constant(expr)
         if expr not in self._expansions:
-            self._expansions[expr] = self._expand(expr)
+            is_costly = isinstance(expr, OverIndex | Exp | Power) and expr.has(OverIndex)
+            if is_costly and self.constants.loop is None:
+                known = self.constants.known
+                found, requirements = _shared(expr, self.variable, self.position, self.order, known)
+                self.requirements += requirements
+            else:
+                found = self._expand(expr)
+            self._expansions[expr] = found
         return self._expansions[expr]
 
     def pace(self) -> Expansion:
@@ -125,13 +132,8 @@ class Expander(Calculus):
                 return self.scaled(self.exp(size), sympy.Integer(sign))
             case Polygamma() if args[0].is_Integer and 0 <= args[0] <= HIGHEST_POLYGAMMA:
                 return self._polygamma(int(args[0]), args[1])
-            case OverIndex() if self.constants.loop is None:
-                known = self.constants.known
-                found, requirements = _shared(expr, self.variable, self.position, self.order, known)
-                self.requirements += requirements
-                return found
             case OverIndex():
-                return self.loop(expr)
+                return self._loop(expr)
             case Condition():
                 return constant(sympy.Integer(self._holds(expr)))
         if isinstance(expr, Node) and not isinstance(expr, Binder):
@@ -195,7 +197,7 @@ class Expander(Calculus):
             return self.add(self._polygamma(order, argument + 1), step)
         return polygamma(self, order, self.expand(argument))
 
-    def loop(self, loop: OverIndex) -> Expansion:
+    def _loop(self, loop: OverIndex) -> Expansion:
         if not (loop.lower.is_Integer and loop.upper.is_Integer):
             raise Undecided(f"holds a {loop.label} whose number of terms is not a fixed number")
         if isinstance(loop, Summation | ProductOver) and self.constants.loop is None:
@@ -256,7 +258,7 @@ class Expander(Calculus):
             self._differentiated.add(family)
             try:
                 level = node.func(*limits)
-                slope = self.multiply(self.expand(derivative(node, self.variable)), self.pace())
+                slope = self.multiply(self.expand(slope_of(node, self.variable)), self.pace())
                 change = self.scaled(self.integral_to_infinity(slope), -ONE)
                 if level not in NOT_FINITE and not any(arg in NOT_FINITE for arg in level.args):
                     return self.add(constant(level), change)
@@ -291,10 +293,10 @@ class Expander(Calculus):
         return Expansion((), Remainder(UNIT, bound))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _shared(
-    loop: OverIndex, variable: Symbol, position: Expansion, order: int, known: KnownSign | None
+    expr: Expr, variable: Symbol, position: Expansion, order: int, known: KnownSign | None
 ) -> tuple[Expansion, list[Requirement]]:
-    """One pass over the data serves every expression that holds the loop."""
+    """One pass over the data serves every expression that holds this one."""
     expander = Expander(variable, position, order, Constants(known))
-    return expander.loop(loop), expander.requirements
+    return expander._expand(expr), expander.requirements

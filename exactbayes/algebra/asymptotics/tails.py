@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from functools import partial
 
 import sympy
@@ -9,7 +10,7 @@ import sympy
 from exactbayes.algebra.asymptotics.behaviour import Approach
 from exactbayes.algebra.asymptotics.constants import BOUND_BITS, Cancelled
 from exactbayes.algebra.asymptotics.expansions import Expansion
-from exactbayes.algebra.asymptotics.monomials import Monomial
+from exactbayes.algebra.asymptotics.monomials import UNBOUNDED, Monomial
 from exactbayes.algebra.asymptotics.rules import Expander
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.node import NOT_FINITE, ONE, Expr
@@ -17,6 +18,7 @@ from exactbayes.numerics.enclosure import Enclosure, Real
 
 FIRST_START = 2
 """Bounds are for X >= 2**start, where start is at least this."""
+_SETTLED = Fraction(3, 2)
 
 
 class Tail:
@@ -40,23 +42,34 @@ class Tail:
         self.is_exponential = bool(self._expander.size(self._mass).monomial.exponent)
         self._large = large = sympy.Dummy("X", real=True)
         self._terms = sympy.Add(*(c * m.at(large) for m, c in self._mass.terms))
+        self._last = 0, UNBOUNDED, False
 
     def beyond(self, large: Real, evaluation: Evaluation) -> Enclosure:
         """The mass beyond X = large; the whole line where that is too near for the bounds."""
         prec, remainder = evaluation.prec, self._mass.remainder
-        start = Enclosure.of(large, BOUND_BITS).lower().magnitude() - 1
-        if start < FIRST_START or not all(holds(start) for holds in self._expander.requirements):
+        bound = self._bound(Enclosure.of(large, BOUND_BITS).lower().magnitude() - 1)
+        if not bound.is_finite:
             return Enclosure.between(None, None, prec)
         point = (Enclosure.of(large, prec),)
         error: Real = 0
         if remainder:
-            bound = remainder.bound(start)
-            if not bound.is_finite:
-                return Enclosure.between(None, None, prec)
             scale = evaluation.function(remainder.monomial.at(self._large), (self._large,))
             error = bound * scale(point)
         value = evaluation.function(self._terms, (self._large,))(point)
         return Enclosure.of(value, prec).widened(error)
+
+    def _bound(self, start: int) -> Enclosure:
+        """On the remainder. Once it has stopped falling, it serves for all later starts."""
+        last_start, last, is_settled = self._last
+        if is_settled and start >= last_start:
+            return last
+        if start < FIRST_START or not all(holds(start) for holds in self._expander.requirements):
+            return UNBOUNDED
+        remainder = self._mass.remainder
+        bound = remainder.bound(start) if remainder else Enclosure.of(0, BOUND_BITS)
+        if start > last_start and bound.is_finite:
+            self._last = start, bound, last.is_below(bound * _SETTLED)
+        return bound
 
 
 class Vicinity:

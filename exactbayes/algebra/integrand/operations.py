@@ -23,6 +23,7 @@ Rise = Callable[[Patch, Sequence[TaylorModel]], tuple[TaylorModel | None, Taylor
 
 _MOST_REMEMBERED = 2000
 _USEFUL_BITS = 12
+_TOLERATED_LOSS = 24
 _LARGEST_EXPANDED_POWER = 16
 
 
@@ -189,6 +190,20 @@ def first_of(fast: Term, general: Term) -> Term:
     return evaluate
 
 
+def better_of(usual: Term, other: Term) -> Term:
+    """Two forms of one difference. The second is tried where the first loses bits."""
+
+    def evaluate(patch: Patch) -> Scaled:
+        first = usual(patch)
+        if _loss(first) < _TOLERATED_LOSS:
+            return first
+        with suppress(TooWide):
+            return min(first, other(patch), key=scaled.uncertainty)
+        return first
+
+    return evaluate
+
+
 def gamma(argument: Term, line: Polynomial | None, exponent: int) -> Term:
     def evaluate(patch: Patch) -> Scaled:
         logarithm = log_gamma_of(patch, plain(patch, argument(patch)), line)
@@ -283,8 +298,12 @@ def _is_steady(x: Scaled) -> bool:
     return x.factor is None or scaled.is_steady(x.factor)
 
 
+def _loss(x: Scaled) -> int:
+    return 0 if x.factor is None else x.factor.error.bit_length()
+
+
 def _is_accurate(x: Scaled) -> bool:
-    return x.factor is None or x.factor.error.bit_length() < x.factor.bits - _USEFUL_BITS
+    return x.factor is None or _loss(x) < x.factor.bits - _USEFUL_BITS
 
 
 def rise_by(slope: Term) -> Rise:
@@ -295,6 +314,19 @@ def rise_by(slope: Term) -> Rise:
     return evaluate
 
 
+def _log_normal_density(z: TaylorModel) -> TaylorModel:
+    return z * z * Fraction(-1, 2) - half_log_two_pi(z.bits + 63 & -64)
+
+
+def _normal_tail(z: TaylorModel) -> Scaled | None:
+    """The cdf at z = -t is the density times something between 1/(t + 1/t) and 1/t."""
+    t = -bounds(z)
+    if not t.is_above(1):
+        return None
+    ratio = (1 / (t.upper() + 1 / t.upper())).hull(1 / t.lower())
+    return Scaled(_log_normal_density(z) + ratio.log())
+
+
 def normal_rise(patch: Patch, models: Sequence[TaylorModel]) -> tuple[TaylorModel, TaylorModel]:
     """Of the normal cdf, with no derivative of its argument z but that of z's polynomial p.
 
@@ -302,7 +334,7 @@ def normal_rise(patch: Patch, models: Sequence[TaylorModel]) -> tuple[TaylorMode
     greatest density on z's range of the cdf at z.
     """
     (z,) = models
-    log = z * z * Fraction(-1, 2) - half_log_two_pi(patch.bits + 63 & -64)
+    log = _log_normal_density(z)
     slopes = [j * c for j, c in enumerate(z.coefficients)][1:] or [0]
     change = plain(patch, Scaled(log, TaylorModel(slopes, 0, z.exponent, patch.bits))).integral()
     return log, change + bounds(log).exp() * Enclosure.scaled(-z.error, z.error, z.exponent, 16)
@@ -332,6 +364,9 @@ def special(
                     found = Scaled(scale, plain(patch, Scaled(-scale, found.factor)))
                     if _is_steady(found):
                         return found
+        if rise is normal_rise and (tail := _normal_tail(*models)):
+            patch.is_slow = True
+            return tail
         values = enclose(map(bounds, models), patch.bits)
         if isinstance(values, Enclosure) and values.is_positive:
             return Scaled(TaylorModel.constant(values.log(), patch.bits))

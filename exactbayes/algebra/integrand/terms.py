@@ -7,8 +7,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+import sympy
+
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import AtMost, Comparison, Condition, Connective, If, Not
+from exactbayes.algebra.conditions import Comparison, Condition, Connective, If, Not
 from exactbayes.algebra.elementary import (
     Absolute,
     Exp,
@@ -26,20 +28,20 @@ from exactbayes.algebra.integrand.lowest_terms import holds_loop
 from exactbayes.algebra.integrand.operations import Term
 from exactbayes.algebra.integrand.rows import Constant, NoModel, Numbers, Row
 from exactbayes.algebra.node import (
-    ZERO,
+    ONE,
     Binder,
     Expr,
     Node,
     Symbol,
     depends,
-    derivative,
     free_symbols,
     rational,
     walk,
 )
-from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, clamped_positions, derivative_family
+from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, derivative_family
+from exactbayes.algebra.slopes import positive_positions, slope_of
 from exactbayes.algebra.special import Expm1, Log1p, NormalCdf, Polygamma
-from exactbayes.algebra.substitution import replaced, rewritten
+from exactbayes.algebra.substitution import replaced
 from exactbayes.algebra.vectors import Element
 from exactbayes.errors import ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Real
@@ -111,7 +113,10 @@ class Reader:
             merged = _over_one_denominator(expr, self.variable)
             if merged is not None:
                 return self.term(merged, row, in_logs)
-            return on.add(self._terms(args, row))
+            direct = on.add(self._terms(args, row))
+            if (other := _by_complements(expr)) is None:
+                return direct
+            return on.better_of(direct, on.add(self._terms(sympy.Add.make_args(other), row)))
         if expr.is_Mul:
             # Conditions come first: where one fails, the other factors may be undefined.
             factors = sorted(args, key=lambda factor: not isinstance(factor, Condition))
@@ -206,7 +211,7 @@ class Reader:
         if rise is None and family not in self._differentiating:
             self._differentiating.add(family)
             with suppress(UnsupportedError):
-                slope = self.term(derivative(rewritten(node, _as_cases), self.variable), row, True)
+                slope = self.term(slope_of(node, self.variable), row, True)
                 rise = on.rise_by(slope)
             self._differentiating.remove(family)
         self.is_crude |= rise is None
@@ -220,15 +225,15 @@ class Reader:
                 raise TooWide from None
 
         arguments = self._terms(node.args, row)
-        return on.special(enclose, arguments, rise, clamped_positions(node), in_logs)
+        return on.special(enclose, arguments, rise, positive_positions(node), in_logs)
 
 
-def _as_cases(expr: Expr) -> Expr:
-    """A max or a min as an If, which has a derivative away from its kink."""
-    if not isinstance(expr, Largest | Smallest):
-        return expr
-    first, rest = expr.args[0], _as_cases(type(expr)(*expr.args[1:]))
-    return If(AtMost(ZERO, expr.direction * (first - rest)), first, rest)
+def _by_complements(total: Expr) -> Expr | None:
+    """F(a) - F(b) as S(b) - S(a), or 1 - F as S: the form that does not cancel where F is 1."""
+    terms = [term.as_coeff_Mul() for term in total.args]
+    if sum(c for c, _ in terms) or not all(f is ONE or hasattr(f, "complement") for _, f in terms):
+        return None
+    return sympy.Add(*(-c * f.complement() for c, f in terms if f is not ONE))
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,7 @@ import sympy
 
 from exactbayes.algebra.conditions import AtMost
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.limits import Between
@@ -27,10 +28,12 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.plane.sketches import Sampled, sketched
 from exactbayes.algebra.root import FirstWhole, Root
+from exactbayes.algebra.slopes import slope_if_continuous
 from exactbayes.algebra.substitution import substitute
-from exactbayes.errors import LimitError, UnsupportedError
+from exactbayes.errors import ExactBayesError, LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.first_whole import first_whole
+from exactbayes.numerics.newton import Slope
 from exactbayes.numerics.plane.thrift import LADDER, gap_between, thrifty_crossing
 from exactbayes.numerics.progress import limited_search
 from exactbayes.numerics.roots import Sides
@@ -64,6 +67,8 @@ def _has_bounds(part: Expr) -> bool:
     """False for a sum or an integral that can only be estimated, whatever its parameters."""
     if not isinstance(part, Integral):
         return not (isinstance(part, Summation) and part.is_over_integrals)
+    if part.has(GroupIntegral):
+        return False
     unknown = Between(sympy.Rational(1, 3), HALF, ZERO)
     body = substitute(part.body, dict.fromkeys(free_symbols(part) - {part.variable}, unknown))
     try:
@@ -85,6 +90,7 @@ class _Cdf:
             sides = node.body.args[::-1]
         self._own = [Sampled(side, x) for side in sides]
         self._quick = [Sampled(sketched(side), x) for side in sides]
+        self._body, self._x = sides[0] - sides[1], x
         self._has_bounds = all(map(_has_bounds, walk(node.body)))
 
     @property
@@ -104,6 +110,21 @@ class _Cdf:
     def own(self, place: Real, bits: int) -> Sides:
         return self._own[0](place, bits), self._own[1](place, bits)
 
+    def slope(self) -> Slope | None:
+        formula = slope_if_continuous(self._body, self._x)
+        if formula is None or not all(map(_has_bounds, walk(formula))):
+            return None
+        density = Sampled(formula, self._x)
+
+        def proved(region: Enclosure, bits: int) -> Enclosure | None:
+            try:
+                found = density(region, bits)
+            except ExactBayesError:
+                return None
+            return None if density.is_estimate else found
+
+        return proved
+
 
 class _Solution:
     """The best that is known of one root. Estimates find it; the cdf itself then confirms it."""
@@ -122,7 +143,7 @@ class _Solution:
                 found = thrifty_crossing(self.cdf, *ends, guess, prec - _GUARD_BITS)
             else:
                 prec = max(prec, _LEAST_PROVED_BITS)
-                found = thrifty_crossing(self.cdf, *ends, guess, prec)
+                found = thrifty_crossing(self.cdf, *ends, guess, prec, self.cdf.slope())
             self._best = best = prec, found
         return best[1]
 

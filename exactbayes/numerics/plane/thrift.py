@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from exactbayes.numerics.enclosure import Enclosure, Real
+from exactbayes.numerics.newton import Slope, newton_step
 from exactbayes.numerics.roots import Search, Sides, scale_for
 
 ROUGH_BITS = 12
@@ -24,16 +25,19 @@ def thrifty_crossing(
     upper: Real | None,
     guess: Real | None,
     prec: int,
+    slope: Slope | None = None,
 ) -> Enclosure:
     """Holds the x at which an increasing function(x, bits) reaches zero. None is an infinite end.
 
     It asks for few bits while the crossing is far off. Each end of the result is an end of the
-    range, or a point at which the function has the right sign at more than `prec` bits.
+    range, or a point at which the function has the right sign at more than `prec` bits. With bounds
+    on its `slope`, one such point is enough.
     """
     full, scale = prec + _SPARE_BITS, scale_for(lower, upper, guess, prec + 48)
     search, tolerance = Search(scale.position(guess), scale.bits), 1 << scale.bits - prec - 1
     ladder = [bits for bits in LADDER if bits + 4 < full] + [full]
-    sure: set[int] = set()
+    sure: dict[int, Enclosure] = {}
+    """The function's value, at the positions where it has all its bits."""
     nearness = 0
 
     def sign_at(position: int, least: int) -> int:
@@ -47,7 +51,7 @@ def thrifty_crossing(
         if sign := gap.is_positive - gap.is_negative:
             first, second = (side.midpoint() if side.is_finite else side for side in sides)
             search.record(position, sign, (first, second), scale.bits)
-            sure.update([position] * (bits == full))
+            sure.update({position: gap} if bits == full else {})
             nearness = max(1, min(first.magnitude(), second.magnitude()) - gap.magnitude())
         return sign
 
@@ -67,8 +71,12 @@ def thrifty_crossing(
             break
         if (width := search.width()) is not None and width <= 4 * tolerance:
             break
-        position, error = search.proposal()
-        least = 3 * nearness
+        last, (position, error) = position, search.proposal()
+        if slope and last in sure and error is not None:
+            here, there = (scale.point(at, prec + 24) for at in (last, position))
+            if found := newton_step(here, sure[last], there, slope, prec):
+                return found
+        least = min(3 * nearness, LADDER[-1] if slope and not sure else full)
         if not turn:
             position = search.start - sign * max(2 * tolerance, 1 << scale.bits >> nearness)
         elif error is not None and error < tolerance << 4:

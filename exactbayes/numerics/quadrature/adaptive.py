@@ -38,7 +38,7 @@ MOST_BITS = 1200
 MOST_WORK = 3_000_000
 MOST_STEPS = 20_000
 NARROWEST_BITS = 160
-_FAR_OCTAVES, _FARTHEST_OCTAVES = 64, 20_000
+_FEW_OCTAVES, _FAR_OCTAVES, _FARTHEST_OCTAVES = 10, 64, 20_000
 _ZOOM_BITS = 24
 _SPARE_BITS = 6
 _NEGLIGIBLE = -(2**62)
@@ -63,6 +63,10 @@ class Mass(NamedTuple):
     is_estimate: bool = False
 
 
+def _error(mass: Mass) -> float:
+    return magnitude(mass.value - mass.value) if mass.value.is_finite else math.inf
+
+
 class Integrator:
     """Keeps its pieces, so that later questions are cheap."""
 
@@ -85,6 +89,8 @@ class _Question:
         self.scale: float = -math.inf
         """The binary magnitude of the largest share that is known."""
         self.orders: dict[End, int] = {}
+        self.steps: dict[End, tuple[int, float]] = {}
+        """How near each end has been approached, and the error that was left there."""
 
     def answer(self) -> Mass:
         self._enqueue(self.of.roots)
@@ -117,8 +123,7 @@ class _Question:
             mass = self._remote(piece) if isinstance(piece, Remote) else self._share(piece)
             if mass.value.accuracy() > 1:
                 self.scale = max(self.scale, magnitude(mass.value))
-            error = magnitude(mass.value - mass.value) if mass.value.is_finite else math.inf
-            heapq.heappush(self.waiting, (-error, next(self.arrivals), piece, mass))
+            heapq.heappush(self.waiting, (-_error(mass), next(self.arrivals), piece, mass))
 
     def _overlap(self, piece: Piece) -> tuple[Fraction, Fraction]:
         return Fraction(max(piece.lower, self.lower)), Fraction(min(piece.upper, self.upper))
@@ -171,8 +176,13 @@ class _Question:
         return Mass(value, abs(value).upper())
 
     def _approach(self, remote: Remote, mass: Mass) -> None:
-        """More terms where the expansion has begun to hold, and otherwise one step nearer."""
-        if remote.end not in self.orders and mass.value.accuracy() > 4:
+        """One step nearer; or more terms, if the expansion holds and many steps are left."""
+        error = _error(mass)
+        last_start, last_error = self.steps.get(remote.end, (0, math.inf))
+        self.steps[remote.end] = remote.start, error
+        fall = (last_error - error) / max(1, remote.start - last_start)
+        is_long = fall * _FEW_OCTAVES < error - self._tolerance()
+        if remote.end not in self.orders and mass.value.accuracy() > 4 and is_long:
             self.orders[remote.end] = min(10, max(3, self.prec // 24))
         else:
             if remote.start > _FAR_OCTAVES and not mass.value.is_finite:

@@ -16,6 +16,7 @@ from exactbayes.numerics.quadrature.patch import Patch
 from exactbayes.numerics.taylor_model import TaylorModel, TooWide, horner
 
 _WIDEST_EXP = 10
+_STEEPEST_TILT = 6
 _BITS_LOST_IN_EXP = 3  # For each unit by which the argument varies.
 
 
@@ -134,8 +135,32 @@ def _binary_size(x: Scaled, measure: Callable[[TaylorModel], Enclosure]) -> int:
     return size + height.fixed_point(0)[1] * 1443 // 1000
 
 
+def steadied(patch: Patch, x: Scaled) -> Scaled:
+    """The same function; where that makes its factor steady, with exp(k u) moved out of it.
+
+    A high power varies too much to have a log or a reciprocal, but its log is nearly straight.
+    """
+    if x.factor is None or is_steady(x.factor):
+        return x
+    a, b, c = (*x.factor.coefficients, 0, 0)[:3]
+    is_bent = abs(2 * a * c - b * b) > a * a  # The log's second coefficient is over 1/2.
+    if is_bent or abs(b) >= _STEEPEST_TILT * abs(a) or x.factor.error << 10 > abs(a):
+        return x
+    tilt = TaylorModel([0, (b << 4) // a], 0, -4, patch.bits)
+    factor = plain(patch, Scaled(-tilt, x.factor))
+    return Scaled(tilt + (x.log or 0), factor) if is_steady(factor) else x
+
+
+def uncertainty(x: Scaled) -> int:
+    """Roughly log2 of the error in x, at the centre."""
+    if x.factor is None:
+        return _binary_size(x, at_centre) - (x.log.bits if x.log else 0)
+    return _binary_size(x, at_centre) - x.factor.bits + x.factor.error.bit_length()
+
+
 def signed_log(patch: Patch, x: Scaled) -> tuple[int, TaylorModel]:
     """The sign and log |x|. Raises TooWide where x may be zero."""
+    x = steadied(patch, x)
     if x.factor is None:
         return 1, x.log or TaylorModel.constant(0, patch.bits)
     patch.spend(3)
@@ -155,6 +180,7 @@ def from_log(patch: Patch, sign: int, logarithm: TaylorModel) -> Scaled:
 
 
 def reciprocal(patch: Patch, x: Scaled) -> Scaled:
+    x = steadied(patch, x)
     logarithm = x.log and -x.log
     if x.factor is None:
         return Scaled(logarithm)

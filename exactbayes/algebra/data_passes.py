@@ -164,7 +164,8 @@ def _quotient(
     return top, bottom
 
 
-def _quotients(table: Columns, first: int, last: int) -> Iterator[tuple[Column, Column | None]]:
+def quotients(table: Columns, first: int, last: int) -> Iterator[tuple[Column, Column | None]]:
+    """The body's numerators and denominators, a chunk at a time. None is a column of ones."""
     for arithmetic, chunk in _chunks(table.sources, first, last):
         by_symbol = dict(zip(table.symbols, chunk, strict=True))
         top, bottom = _quotient(table.body, arithmetic, by_symbol)
@@ -174,7 +175,7 @@ def _quotients(table: Columns, first: int, last: int) -> Iterator[tuple[Column, 
 def exactly(table: Columns, first: int, last: int, combine: Callable[[Any], Any]) -> Exact:
     """The sum, min or max of a body that divides only by constants."""
     add, results = _context(decimal.MAX_PREC).add, []
-    for top, bottom in _quotients(table, first, last):
+    for top, bottom in quotients(table, first, last):
         result = reduce(add, top, Decimal(0)) if combine is sum else combine(top)
         results.append(Fraction(_exact(result), int(bottom[0]) if bottom else 1))
     found: Exact = combine(results)
@@ -191,7 +192,7 @@ def rational_sum(table: Columns, first: int, last: int, prec: int) -> Enclosure 
     """None if a denominator is zero."""
     context, error = _rounding(prec, last - first + 1)
     total = size = Decimal(0)
-    for top, bottom in _quotients(table, first, last):
+    for top, bottom in quotients(table, first, last):
         terms = list(map(context.divide, top, bottom or repeat(1)))
         total = reduce(context.add, terms, total)
         size = reduce(context.add, map(Decimal.copy_abs, terms), size)
@@ -204,7 +205,7 @@ def positive_product(table: Columns, first: int, last: int, prec: int) -> Enclos
     """None unless every numerator and denominator is positive."""
     context, error = _rounding(prec, last - first + 2)
     parts = [Decimal(1), Decimal(1)]
-    for chunk in _quotients(table, first, last):
+    for chunk in quotients(table, first, last):
         for k, column in enumerate(chunk):
             if column and min(column) <= 0:
                 return None

@@ -143,8 +143,8 @@ def _among_ties(terms: TermsAt, places: list[int]) -> int | None:
 def _ratio(body: Expr, k: Symbol, start: int, end: int) -> Expr:
     """body(end)/body(start), with the Gamma functions of whole slope cancelled, however large."""
     factors = read_factors(body, k)
-    before, after = (substitute(factors.weight(), {k: rational(j)}) for j in (start, end))
-    parts = [after / before, power(factors.ratio(), end - start)]
+    before, after = (substitute(factors.weight, {k: rational(j)}) for j in (start, end))
+    parts = [after / before, power(factors.ratio, end - start)]
     for (slope, offset), times in factors.gammas.items():
         low, high = slope * start + offset, slope * end + offset
         if (high - low).is_Integer:

@@ -17,7 +17,7 @@ from exactbayes.algebra.loop_cost import term_cost
 from exactbayes.algebra.node import INFINITY, Compiled, Expr, Symbol, free_symbols
 from exactbayes.algebra.running_sums import compile_tabulated
 from exactbayes.algebra.series.exact_sums import MOST_EXACT_WORK, affordable, exact_sum
-from exactbayes.algebra.series.summation import Point, TermsAt, enclosed_sum
+from exactbayes.algebra.series.summation import Point, TermsAt, enclosed_sum, remembered_sum
 from exactbayes.algebra.series.term import series_term
 from exactbayes.errors import LimitError
 from exactbayes.numerics.accumulation import plain
@@ -107,7 +107,7 @@ class _Loop:
             return plain(exact_sum(terms, *ends))
         prec = self.evaluation.require_enclosures()
         if is_sum:
-            return enclosed_sum(terms, lower, upper)
+            return remembered_sum(terms, lower, upper)
         if isinstance(lower, Enclosure) or isinstance(upper, Enclosure):
             is_condition = isinstance(self.node, ForAll)
             return undecided(prec) if is_condition else Enclosure.between(None, None, prec)

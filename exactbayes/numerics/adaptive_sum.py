@@ -50,7 +50,7 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
             parts.append(Enclosure.scaled(-len(waiting), len(waiting), -int(waiting[0][0]), 16))
             break
         _, _, cell, part = heapq.heappop(waiting)
-        if cell.count == term.leaf:
+        if cell.count is not None and cell.count <= term.longest_walk:
             work.spend((part.count or 0) * term.cost)
             found: Real | None = term.leaf_total(part)
         else:

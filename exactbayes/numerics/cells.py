@@ -57,6 +57,8 @@ class Term(Protocol):
     prec: int
     leaf: int
     """A power of two. Cells of this size are evaluated term by term."""
+    longest_walk: int
+    """Over a cell no longer than this, `leaf_total` is quicker than an expansion."""
     cost: int
     """The work of one term."""
     cell_cost: int
@@ -65,7 +67,8 @@ class Term(Protocol):
     def values(self, part: Cell, /) -> Sequence[Real]:
         """At each k of a range within one leaf."""
 
-    def leaf_total(self, part: Cell, /) -> Real: ...
+    def leaf_total(self, part: Cell, /) -> Real:
+        """Over a range within one leaf, or within one cell up to the longest walk."""
 
     def peak(self, cell: Cell, is_endless: bool, /) -> Enclosure | None:
         """A point at or above |term| throughout the cell; None if none is known.

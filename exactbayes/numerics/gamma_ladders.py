@@ -51,11 +51,6 @@ class _Ladder:
         return anchor + _log_lines(self.weights, reaches, bits) + level
 
 
-# Terms that differ in one parameter, as in a search, share most of their Gamma functions.
-_ladder = lru_cache(maxsize=64)(_Ladder)
-_ladder_model = lru_cache(maxsize=1024)(_Ladder.log_model)
-
-
 def _log_lines(weights: list[int], reaches: list[int], bits: int) -> TaylorModel:
     """The sum of w log(1 + g u), where each g is a reach over 2**bits, rounded down.
 
@@ -98,7 +93,7 @@ class LogGammas:
         for (slope, _), members in groups.items():
             for run in _runs(sorted(members)):
                 if len(run) >= _FEWEST_MEMBERS and run[0][0] < run[-1][0]:
-                    self._ladders.append(_ladder(slope, tuple(run)))
+                    self._ladders.append(_Ladder(slope, run))
                 else:
                     self._singles += [GammaPower(slope, *member) for member in run]
         rungs = sum(len(ladder.weights) + 4 * len(ladder.members) for ladder in self._ladders)
@@ -106,11 +101,17 @@ class LogGammas:
         """Of one model, in models of a single log Gamma."""
 
     def model(self, cell: Cell, bits: int) -> TaylorModel:
-        """On a tail, without the parts that grow: see `far_log_gamma_model`."""
-        shared = bits + -bits % _BITS_STEP
-        parts = [_log_model(gamma, cell, shared) for gamma in self._singles]
-        parts += [_ladder_model(ladder, cell, shared) for ladder in self._ladders]
-        return sum(parts, TaylorModel.constant(0, bits))
+        """To at least so many bits. On a tail, see `far_log_gamma_model` for what it leaves out."""
+        return _remembered_model(self, cell, bits + -bits % _BITS_STEP)
+
+    def new_model(self, cell: Cell, bits: int) -> TaylorModel:
+        parts = [_log_model(gamma, cell, bits) for gamma in self._singles]
+        parts += [ladder.log_model(cell, bits) for ladder in self._ladders]
+        return sum(parts[1:], parts[0])
+
+
+log_gammas = lru_cache(maxsize=256)(LogGammas)
+_remembered_model = lru_cache(maxsize=2048)(LogGammas.new_model)
 
 
 def _runs(members: list[tuple[Exact, int]]) -> list[list[tuple[Exact, int]]]:

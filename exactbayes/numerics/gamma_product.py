@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
+from itertools import repeat
+from operator import mul
 from typing import NamedTuple
 
 from exactbayes.numerics.cells import Cell
-from exactbayes.numerics.enclosure import Enclosure, Real
+from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.gamma_function import log_gamma
 
 # Past these, a step of the recurrence costs more than the Gamma function does.
 _MOST_FACTORS_IN_A_STEP = 2_000
 _STEEPEST_SLOPE = 256
+
+Quotients = tuple[Sequence[int], Sequence[int]]
+"""Numerators and denominators, at consecutive k."""
 
 
 class GammaPower(NamedTuple):
@@ -41,18 +47,36 @@ class GammaPower(NamedTuple):
         return log_gamma(self.argument(k), prec + guard) * self.power
 
 
-class GammaProduct:
-    """ratio**k times the Gamma powers. The ratio is not zero."""
+class _Step(NamedTuple):
+    """From k to k + 1, it gains the power of (slope k + low + j unit)/unit for each j < count."""
 
-    def __init__(self, gammas: Sequence[GammaPower], ratio: Real) -> None:
-        self.gammas, self.ratio = gammas, ratio
+    slope: int
+    low: int
+    unit: int
+    power: int
+    count: int  # type: ignore[assignment]
+
+
+class GammaProduct:
+    """ratio**k times the Gamma powers. The ratio is not zero.
+
+    Those that other terms hold too are given apart as `common`, so that their steps are shared.
+    """
+
+    def __init__(
+        self, own: Sequence[GammaPower], ratio: Real, common: Sequence[GammaPower] = ()
+    ) -> None:
+        self.gammas = gammas = [*common, *own]
+        self.ratio = ratio
         self.is_trivial = not gammas and ratio == 1
         self.alternates = Enclosure.of(ratio, 16).is_negative
-        self._steps, self._irrational, self._direct = _sorted_by_method(gammas)
+        steps, self._irrational, self._direct = _sorted_by_method(gammas)
+        shared = len(_sorted_by_method(common)[0])
+        self._steps = tuple(steps[:shared]), tuple(steps[shared:])
         self.steps_in_integers = not (self._irrational or self._direct)
         irrational = sum(abs(slope) for slope, _, _ in self._irrational)
-        factors = sum(abs(power) * count for *_, power, count in self._steps)
-        self.cost = len(self._steps) // 8 + factors // 64 + irrational + 8 * len(self._direct)
+        factors = sum(abs(power) * count for *_, power, count in steps)
+        self.cost = len(steps) // 8 + factors // 64 + irrational + 8 * len(self._direct)
         """Of one value, in simple terms."""
         self._size = sum(
             max((Enclosure.of(gamma[k], 16).magnitude() for gamma in gammas), default=0)
@@ -94,14 +118,10 @@ class GammaProduct:
         and 2**(bits + 2). So after j steps the true value is less than 16 j units above it.
         """
         bits = prec + len(weights).bit_length() + 4
-        ratio = self.ratio
-        logarithm = abs(Enclosure.of(ratio, bits + first.bit_length() + 32)).log() * first
-        for gamma in self.gammas:
-            if gamma not in self._direct:
-                logarithm += gamma.log(first, bits + 8)
-        common = Enclosure.of(logarithm.exp() * scale, bits)
+        ratio, common = self.ratio, self._start(first, scale, bits)
         if self.alternates and first % 2:
             common = -common
+        tops, bottoms = self.steps(first, len(weights) - 1)
         rational = Fraction(1) if isinstance(ratio, Enclosure) else abs(Fraction(ratio))
         turn = ratio if isinstance(ratio, Enclosure) else -1 if self.alternates else 1
 
@@ -109,8 +129,8 @@ class GammaProduct:
         mantissa, exponent = 1 << bits, -bits
         for k, weight in enumerate(weights, first):
             if k > first:
-                top, bottom = self.step(k - 1)
-                top, bottom = top * rational.numerator * mantissa, bottom * rational.denominator
+                top = tops[k - first - 1] * rational.numerator * mantissa
+                bottom = bottoms[k - first - 1] * rational.denominator
                 shift = bits + 1 + bottom.bit_length() - top.bit_length()
                 mantissa = (top << shift if shift >= 0 else top >> -shift) // bottom
                 exponent -= shift
@@ -124,25 +144,91 @@ class GammaProduct:
             values.append(held if weight == 1 else 0 if weight == 0 else held * weight)
         return values
 
-    def step(self, k: int) -> tuple[int, int]:
-        """The ratio from k to k + 1 of the Gamma functions that step in integers."""
-        top = bottom = 1
-        for slope, low, unit, power, count in self._steps:
-            start = slope * k + low
-            above = math.prod(range(start, start + count * unit, unit))
-            below = unit**count
-            if power < 0:
-                above, below = below, above
-            top *= above ** abs(power)
-            bottom *= below ** abs(power)
-        return top, bottom
+    def total(self, first: int, weights: Quotients, scale: Real, prec: int) -> Real:
+        """The sum of the values for rational weights, where it steps in integers.
+
+        Horner's rule runs over the terms of each sign twice, rounding down and then up.
+        """
+        above, below = weights
+        if self.alternates:
+            above = [-w if k % 2 else w for k, w in enumerate(above, first)]
+        bits = prec + len(above).bit_length() + 4
+        places = bits + max(max(below), -min(below)).bit_length()
+        tops, bottoms = self.steps(first, len(above) - 1)
+        ratio = -self.ratio if self.alternates else self.ratio
+        least, most = ratio.fractions() if isinstance(ratio, Enclosure) else (ratio, ratio)
+        found: Real = 0
+        for sign in (1, -1) if min(above) < 0 or min(below) < 0 else (1,):
+            floors = [(sign * a << places) // b for a, b in zip(above, below, strict=True)]
+            # A weight that is not zero is at least 2**bits units, so the first sets the scale.
+            start = next((j for j, floor in enumerate(floors) if floor > 0), None)
+            if start is None:
+                continue
+            rows = [floors[start:], [*tops[start:], 0], [*bottoms[start:], 1]]
+            lower, upper = _nested(rows, least, most)
+            part = Enclosure.scaled(lower, upper, -places, bits)
+            found += part * self._start(first + start, scale, bits) * sign
+        return found
+
+    def _start(self, k: int, scale: Real, bits: int) -> Enclosure:
+        """Scale times the size of all that steps, at k."""
+        logarithm = abs(Enclosure.of(self.ratio, bits + k.bit_length() + 32)).log() * k
+        for gamma in self.gammas:
+            if gamma not in self._direct:
+                logarithm += gamma.log(k, bits + 8)
+        return Enclosure.of(logarithm.exp() * scale, bits)
+
+    def steps(self, first: int, count: int) -> Quotients:
+        """The ratios from k to k + 1 of the Gamma functions that step in integers, from `first`."""
+        common, own = self._steps
+        start = _common_steps(common, first, count) if common else ([1] * count, [1] * count)
+        return _times_steps(start, own, first, count)
+
+
+def _nested(rows: list[list[int]], least: Exact, most: Exact) -> tuple[int, int]:
+    """Bounds on w0 + z r0 (w1 + z r1 (...)), from the floors of the w and the parts of each r.
+
+    A w that is not positive is left out, and z lies from `least` to `most`.
+    """
+    (p, q), (r, s) = least.as_integer_ratio(), most.as_integer_ratio()
+    lower = upper = 0
+    for weight, top, bottom in zip(*map(reversed, rows), strict=True):
+        lower = lower * (top * p) // (bottom * q)
+        upper = upper * (top * r) // (bottom * s) + 2
+        if weight > 0:
+            lower += weight
+            upper += weight
+    return lower, upper
+
+
+def _times_steps(start: Quotients, steps: Sequence[_Step], first: int, count: int) -> Quotients:
+    sides, units = list(start), [1, 1]
+    for slope, low, unit, power, factors in steps:
+        low += slope * first
+        column: Iterable[int] = range(low, low + slope * count, slope)
+        if factors > 1 and unit == 1:
+            column = map(math.perm, (x + factors - 1 for x in column), repeat(factors))
+        elif factors > 1:
+            column = [math.prod(range(x, x + factors * unit, unit)) for x in column]
+        if abs(power) > 1:
+            column = map(pow, column, repeat(abs(power)))
+        sides[power < 0] = list(map(mul, sides[power < 0], column))
+        units[power > 0] *= unit ** (factors * abs(power))
+    tops, bottoms = (
+        side if unit == 1 else [x * unit for x in side]
+        for side, unit in zip(sides, units, strict=True)
+    )
+    return tops, bottoms
+
+
+@lru_cache(maxsize=32)
+def _common_steps(steps: tuple[_Step, ...], first: int, count: int) -> Quotients:
+    return _times_steps(([1] * count, [1] * count), steps, first, count)
 
 
 def _sorted_by_method(
     gammas: Sequence[GammaPower],
-) -> tuple[
-    list[tuple[int, int, int, int, int]], list[tuple[int, Enclosure, int]], list[GammaPower]
-]:
+) -> tuple[list[_Step], list[tuple[int, Enclosure, int]], list[GammaPower]]:
     """Those that step in integers, those that step in enclosures, and those that do not step.
 
     From k to k + 1, Gamma(x) gains x (x + 1) ... (x + s - 1) for a slope s > 0, and loses
@@ -151,7 +237,7 @@ def _sorted_by_method(
     steps, irrational, direct = [], [], []
     for gamma in gammas:
         slope, offset, power = gamma
-        if not (isinstance(slope, int) and isinstance(power, int)) or (
+        if not (isinstance(slope, int) and slope and isinstance(power, int)) or (
             abs(slope) > _STEEPEST_SLOPE or abs(slope * power) > _MOST_FACTORS_IN_A_STEP
         ):
             direct.append(gamma)
@@ -160,5 +246,5 @@ def _sorted_by_method(
         else:
             unit = offset.denominator
             low = offset.numerator + min(0, slope) * unit
-            steps.append((slope * unit, low, unit, power if slope > 0 else -power, abs(slope)))
+            steps.append(_Step(slope * unit, low, unit, power if slope > 0 else -power, abs(slope)))
     return steps, irrational, direct

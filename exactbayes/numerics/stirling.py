@@ -5,12 +5,17 @@ For real x > 0 that series is off by less than the first term left out (DLMF 5.1
 
 from __future__ import annotations
 
-from itertools import count
+import math
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count, zip_longest
 
 from exactbayes.numerics.bernoulli import even_bernoulli
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.gamma_function import half_log_two_pi, log_gamma
 from exactbayes.numerics.taylor_model import TaylorModel, TooWide
+
+_FLOAT_SLACK = 0.01
 
 
 def log_gamma_model(x: TaylorModel) -> TaylorModel:
@@ -48,15 +53,64 @@ def _log_ratio(g: Enclosure, bits: int) -> TaylorModel:
 def _correction(bottom: TaylorModel, shift: int) -> TaylorModel:
     """log Gamma(x) - (x - 1/2) log x + x, for x = bottom / u**shift, as precisely as x is held."""
     total = TaylorModel.constant(half_log_two_pi(bottom.bits + 63 & -64), bottom.bits)
+    if len(bottom.coefficients) == 2 and 0 < abs(bottom.coefficients[1]) < bottom.coefficients[0]:
+        return total + _series_along_a_line(bottom, shift)
     square = bottom * bottom
     bits = max(16, bottom.bits - 2 * bottom.magnitude() + 8)
     power = TaylorModel.constant(1, bits) / bottom
     previous = None
     for i in count(1):
-        term = power * (even_bernoulli(i) / (2 * i * (2 * i - 1)))
+        term = power * _weight(i)
         size = term.magnitude()
         if size <= bottom.exponent or (previous is not None and size >= previous):
             break
         total, previous = total + term.with_bits(total.bits).times_u(shift * (2 * i - 1)), size
         power = power.with_bits(size - bottom.exponent + 16) / square
     return total + TaylorModel([0], 1, size, bottom.bits)
+
+
+def _series_along_a_line(bottom: TaylorModel, shift: int) -> TaylorModel:
+    """Stirling's series where the bottom is X (1 + g u), by the binomial series of each power.
+
+    One coefficient of (1 + g u)**-m gives the next. A unit lost in any, or left over at the end,
+    changes those from there on by at most (1 - |g|)**-m in all. The correction's slope is under
+    1/(12 x**2), so an error e in the bottom adds less than e/bottom**2.
+    """
+    values, (lead, rise) = bottom.range(), bottom.coefficients
+    if not values.is_positive:
+        raise TooWide
+    # In bits, rounded up: of 1/bottom, and of 1/(1 - |g|).
+    smallness = float(-Enclosure.of(values.lower(), 53).log()) / math.log(2) + _FLOAT_SLACK
+    growth = math.log2(lead) - math.log2(lead - abs(rise)) + _FLOAT_SLACK
+    terms, left_out = 0, _weight_bits(1) + smallness
+    while left_out > bottom.exponent:
+        following = _weight_bits(terms + 2) + (2 * terms + 3) * smallness
+        if following >= left_out:
+            break
+        terms, left_out = terms + 1, following
+    places = math.ceil(2 * terms * growth - left_out) + 12
+    series, error = [0], 0
+    for i in range(1, terms + 1):
+        m, weight = 2 * i - 1, _weight(i)
+        scale = places - m * bottom.exponent
+        own = [
+            (weight.numerator << max(scale, 0)) // (weight.denominator * lead**m) >> max(-scale, 0)
+        ]
+        while abs(own[-1]) > 1 and len(own) < 2 * bottom.bits:
+            own.append(-own[-1] * rise * (m + len(own) - 1) // (lead * len(own)))
+        error += len(own) + abs(own[-1]) << math.ceil(m * growth)
+        series = [a + b for a, b in zip_longest(series, [0] * (shift * m) + own, fillvalue=0)]
+    found = TaylorModel(series, error, -places, bottom.bits)
+    found += TaylorModel([0], 1, math.ceil(left_out), bottom.bits)
+    return found + TaylorModel([0], bottom.error, bottom.exponent + math.ceil(2 * smallness), 32)
+
+
+@lru_cache(maxsize=4096)
+def _weight(i: int) -> Fraction:
+    """Of x**(1 - 2i) in Stirling's series."""
+    return even_bernoulli(i) / (2 * i * (2 * i - 1))
+
+
+def _weight_bits(i: int) -> float:
+    weight = _weight(i)
+    return math.log2(abs(weight.numerator)) - math.log2(weight.denominator) + _FLOAT_SLACK

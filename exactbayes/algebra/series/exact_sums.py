@@ -77,11 +77,11 @@ def _with_gammas_cancelled(expr: Expr, evaluation: Evaluation) -> Exact:
 def _walked(term: Expr, k: Symbol, cell: Cell, evaluation: Evaluation) -> list[Expr]:
     """Expressions that add up to the sum. Gamma functions are evaluated once, and then stepped."""
     factors = read_factors(term, k)
-    weight = factors.weight()
+    weight = factors.weight
     if cell.last is None or (cell.last - cell.first) * term_cost(weight, k) > MOST_EXACT_WORK:
         raise NotExact
     gammas = [GammaPower(*map(evaluation.value, (*x, m))) for x, m in factors.gammas.items()]
-    ratio = _exact(evaluation.value(factors.ratio()))
+    ratio = _exact(evaluation.value(factors.ratio))
     product = GammaProduct(gammas, ratio)
     regular = product.regular_within(cell) if ratio and product.steps_in_integers else None
 
@@ -104,7 +104,8 @@ def _walked(term: Expr, k: Symbol, cell: Cell, evaluation: Evaluation) -> list[E
         for j in range(start, stop):
             yield held * function((j,))
             if j + 1 < stop and not product.is_trivial:
-                held *= Fraction(*product.step(j)) * ratio
+                (top,), (bottom,) = product.steps(j, 1)
+                held *= Fraction(top, bottom) * ratio
 
     # The term as written may be short where its separate Gamma functions are not.
     try:
@@ -116,7 +117,7 @@ def _walked(term: Expr, k: Symbol, cell: Cell, evaluation: Evaluation) -> list[E
     else:
         at_start = sympy.Mul(
             *factors.constants,
-            power(factors.ratio(), start),
+            power(factors.ratio, start),
             *(power(GammaOf(s * start + c), m) for (s, c), m in factors.gammas.items()),
         )
     return [

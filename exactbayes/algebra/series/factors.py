@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
 from typing import TypeVar
@@ -56,19 +56,23 @@ class Factors:
         """The c of exp(c k), which is held apart from the bases so that it stays exact."""
         return self.monomials.get(Fraction(1), ZERO)
 
+    @cached_property
     def base(self) -> Expr:
         return _product_of_powers(self.bases)
 
+    @cached_property
     def ratio(self) -> Expr:
         """The z of z**k."""
-        return self.base() * Exp(self.rate)
+        return self.base * Exp(self.rate)
 
+    @cached_property
     def weight(self) -> Expr:
         """All but the constants, the Gamma functions and z**k."""
         inside = (c * power(self.index, rational(d)) for d, c in self.monomials.items() if d != 1)
         steep = Exp(sympy.Add(*inside))
         return sympy.Mul(_product_of_powers(self.powers), steep, *self.positives, *self.others)
 
+    @cached_property
     def far_rates(self) -> tuple[Expr, Expr, Expr]:
         """(a, z, p), where the Gamma functions and the bases go like (k/e)**(a k) z**k k**p."""
         by_slope: defaultdict[Expr, Expr] = defaultdict(lambda: ZERO)

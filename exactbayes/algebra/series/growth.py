@@ -141,10 +141,10 @@ def _equivalent(factors: Factors) -> tuple[Expr, Expr]:
 
 def _rates(factors: Factors) -> tuple[Expr, Expr, Expr, Expr]:
     """`far_rates` with the products over symbolic data taken in, and the rest of the weight."""
-    factorial, ratio, exponent = factors.far_rates()
+    factorial, ratio, exponent = factors.far_rates
     ratio *= Exp(factors.rate)
     rest = []
-    for factor in sympy.Mul.make_args(factors.weight()):
+    for factor in sympy.Mul.make_args(factors.weight):
         loop, times = base_and_exponent(factor)
         if not isinstance(loop, ProductOver) or free_symbols(loop) <= {factors.index}:
             rest.append(factor)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add, mul
 from typing import NamedTuple
 
@@ -28,11 +28,13 @@ from exactbayes.errors import ExactBayesError
 from exactbayes.numerics.accumulation import plain
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
+from exactbayes.numerics.gamma_ladders import log_gammas
+from exactbayes.numerics.gamma_product import GammaPower
 from exactbayes.numerics.power_sums import BlockSum
 from exactbayes.numerics.stirling import log_gamma_model
 from exactbayes.numerics.taylor_model import TaylorModel, TooWide
 
-WIDEST_BLOCK = 12
+WIDEST_BLOCK = 28
 """How far a logarithm may stray within one block."""
 # log(1/u) is at most 6 u**(-1/16).
 _LOG_DEGREE, _LOG_FACTOR = Fraction(1, 16), 6
@@ -239,8 +241,7 @@ class Modeller:
             if exponent is not ONE:
                 return self.of(exponent) * self.log(base)
             if isinstance(expr, GammaRatio):
-                parts = (log_gamma_model(self.bounded(x)) * m for x, m in expr.gammas(*expr.args))
-                return Scaled(0, reduce(add, parts))
+                return Scaled(0, self._log_gammas(expr))
             if expr.is_Mul and self.cell.last is not None:
                 return reduce(add, map(self.log, expr.args))
             if isinstance(expr, ProductOver) and self.cell.last is not None and by_row(expr):
@@ -250,6 +251,23 @@ class Modeller:
             return Scaled(0, model.log())
         growing = Enclosure.between(0, _LOG_FACTOR, self.bits) * degree
         return Scaled(_LOG_DEGREE, self.constant(growing + model.log().range().hull(0)))
+
+    def _log_gammas(self, ratio: GammaRatio) -> TaylorModel:
+        """Where the arguments are lines in k, other terms have met the same functions."""
+        lines = _gamma_lines(ratio, self.scope.index) if self.cell.last is not None else None
+        if lines is None:
+            gammas = ratio.gammas(*ratio.args)
+            return reduce(add, (log_gamma_model(self.bounded(x)) * m for x, m in gammas))
+        value = self.scope.value
+        powers = tuple(GammaPower(value(slope), value(offset), m) for slope, offset, m in lines)
+        return log_gammas(powers).model(self.cell, self.bits)
+
+
+@lru_cache(maxsize=256)
+def _gamma_lines(ratio: GammaRatio, k: Symbol) -> list[tuple[Expr, Expr, int]] | None:
+    found = [(slope_and_offset(x, k), m) for x, m in ratio.gammas(*ratio.args)]
+    lines = [(*line, m) for line, m in found if line is not None]
+    return lines if len(lines) == len(found) else None
 
 
 def signed(model: TaylorModel) -> tuple[int, TaylorModel]:

@@ -16,13 +16,14 @@ from typing import Any
 import sympy
 
 from exactbayes.algebra.conditions import Comparison, Condition, If
-from exactbayes.algebra.elementary import Exp, Log, Power, base_and_exponent
+from exactbayes.algebra.elementary import Exp, Largest, Log, Power, Smallest, base_and_exponent
 from exactbayes.algebra.gammas import GammaRatio
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import ONE, Expr, Node, bit_size, depends
 from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
 from exactbayes.algebra.series.models import Scope
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
-from exactbayes.algebra.substitution import substitute
+from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Data, Element, exact_datum
 from exactbayes.numerics import backend
 from exactbayes.numerics.accumulation import total
@@ -69,11 +70,22 @@ class Run:
         ):
             expr.args[0].require(run[0], run[-1])
             return list(map(exact_datum, expr.args[0].values[run[0] - 1 : run[-1]]))
+        if isinstance(expr, Summation) and (plain := self._with_plain_ends(expr)) is not expr:
+            return self.of(plain)
         found = increments(expr, scope.index) if len(run) >= _SHORTEST_STEPPED else None
         if found is not None and found.steps <= _MOST_STEPS and self._is_regular(expr):
             return self._stepped(expr, found)
         function, point = scope.function(expr), scope.point
         return [function((*point, k)) for k in run]
+
+    def _with_plain_ends(self, inner: Summation) -> Expr:
+        """Where an end such as max(60, k) is one of its arguments throughout the run."""
+        ends = [inner.lower, inner.upper]
+        for side, end in enumerate(ends):
+            if isinstance(end, Largest | Smallest) and depends(end, self.scope.index):
+                column = list(self.of(end))
+                ends[side] = next((x for x in end.args if list(self.of(x)) == column), end)
+        return rebuilt(inner, [inner.body, inner.variable, *ends])
 
     def _is_regular(self, expr: Expr) -> bool:
         ends = self.range[0], self.range[-1]

@@ -10,12 +10,12 @@ import sympy
 
 from exactbayes.algebra.elementary import power
 from exactbayes.algebra.loop_cost import is_smooth
-from exactbayes.algebra.node import Expr, rational
+from exactbayes.algebra.node import Expr, depends, rational
 from exactbayes.algebra.series.factors import Factors, read_factors
 from exactbayes.algebra.series.models import Modeller, Scope, signed
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure, Real
-from exactbayes.numerics.gamma_ladders import LogGammas
+from exactbayes.numerics.gamma_ladders import log_gammas
 from exactbayes.numerics.gamma_product import GammaPower, GammaProduct
 from exactbayes.numerics.steep_tail import Steepness
 from exactbayes.numerics.taylor_model import TaylorModel, TooWide
@@ -53,13 +53,14 @@ class Shapes:
         self.scope = scope
         self.is_smooth = is_smooth(expr, scope.index)
         self.factors, self.scale = self._read(expr, is_endless)
-        gammas = self.factors.gammas.items()
-        self.product = GammaProduct(
-            [GammaPower(*map(scope.value, (*line, times))) for line, times in gammas],
-            scope.value(self.factors.ratio()),
-        )
-        self.log_gammas = LogGammas(self.product.gammas)
-        self._far_rates = self.factors.far_rates()
+        # Terms at other points, as in a search or an outer sum, share what the point is not in.
+        common, own = list[GammaPower](), list[GammaPower]()
+        for line, times in self.factors.gammas.items():
+            is_own = any(depends(x, *scope.variables) for x in (*line, times))
+            (own if is_own else common).append(GammaPower(*map(scope.value, (*line, times))))
+        self.product = GammaProduct(own, scope.value(self.factors.ratio), common)
+        self.log_gammas = [log_gammas(tuple(group)) for group in (common, own) if group]
+        self._far_rates = self.factors.far_rates
         self._others = sympy.Mul(*self.factors.others)
         self.survey = lru_cache(maxsize=2048)(self._new_survey)
 
@@ -110,14 +111,15 @@ class Shapes:
 
     def _without_others(self, modeller: Modeller) -> Shape:
         factors, value, cell, bits = self.factors, self.scope.value, modeller.cell, modeller.bits
-        logarithm, sign = self.log_gammas.model(cell, bits), 1
+        parts = (group.model(cell, bits) for group in self.log_gammas)
+        logarithm, sign = sum(parts, modeller.constant(0)), 1
         decay: Real = 0
         if cell.last is None:
             decay = -value(self._far_rates[2])
             logarithm += Enclosure.of(cell.first, bits).log() * -decay
         else:
             k = modeller.k.model
-            logarithm += k * abs(Enclosure.of(value(factors.base()), bits)).log()
+            logarithm += k * abs(Enclosure.of(value(factors.base), bits)).log()
             for degree, coefficient in factors.monomials.items():
                 logarithm += modeller.bounded(coefficient * power(factors.index, rational(degree)))
         for base, exponent in factors.powers.items():

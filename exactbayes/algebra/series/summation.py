@@ -54,6 +54,10 @@ class TermsAt:
         self._variables, self._point = variables, point
         self._used: list[SeriesTerm] = []
 
+    @property
+    def is_at_whole_numbers(self) -> bool:
+        return all(type(x) is int for x in self._point)
+
     def term(self, expr: Expr, cell: Cell, prec: int | None = None) -> SeriesTerm:
         prec = prec or self.evaluation.require_enclosures()
         index = self.node.variable
@@ -86,6 +90,27 @@ class TermsAt:
 
     def closed(self, expr: Expr) -> Expr | None:
         return with_values(expr, self.node.variable, self._variables, self._point)
+
+
+def remembered_sum(terms: TermsAt, lower: Real | None, upper: Real | None) -> Real:
+    """The masses of a mixture are sums, and its cdf, mode and hdi all ask for the same ones."""
+    body = terms.closed(terms.node.body) if terms.is_at_whole_numbers else None
+    if body is None or isinstance(lower, Enclosure) or isinstance(upper, Enclosure):
+        return enclosed_sum(terms, lower, upper)
+    evaluation = terms.evaluation
+    slot = _remembered_sums(body, terms.node.variable, lower, upper)
+    if slot and slot[0][0] >= evaluation.prec:
+        return slot[0][1]
+    found = enclosed_sum(terms, lower, upper)
+    if not evaluation.is_estimate:
+        slot[:] = [(evaluation.prec, found)]
+    return found
+
+
+@lru_cache(maxsize=2048)
+def _remembered_sums(*key: object) -> list[tuple[int, Real]]:
+    """A slot for a precision and a proved value."""
+    return []
 
 
 def enclosed_sum(terms: TermsAt, lower: Real | None, upper: Real | None) -> Real:

@@ -95,7 +95,7 @@ def _solved(term: Expr, k: Symbol) -> _Certificate:
         return Fraction(value)
 
     factors = read_factors(term, k)
-    ratio, factor = number(factors.ratio()), [Fraction(1)]
+    ratio, factor = number(factors.ratio), [Fraction(1)]
     shifts: Counter[Fraction] = Counter()  # The ratio of h holds (k + shift)**count.
     poles: list[Fraction] = []
     stops: list[Fraction] = []
@@ -107,7 +107,7 @@ def _solved(term: Expr, k: Symbol) -> _Certificate:
         for j in range(min(0, s), max(0, s)):
             shifts[(c + j) / s] += m if s > 0 else -m
         ratio *= Fraction(s) ** (s * m)
-    for base, exponent in factored(factors.weight())[1]:
+    for base, exponent in factored(factors.weight)[1]:
         coefficients = polynomial(base, k)
         if not depends(base, k):
             continue

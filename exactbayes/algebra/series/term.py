@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from operator import mul
 
 import sympy
 
 from exactbayes.algebra.conditions import Condition
+from exactbayes.algebra.data_passes import is_arithmetic, quotients
+from exactbayes.algebra.data_rows import Columns, columns
 from exactbayes.algebra.loop_cost import is_smooth, term_cost
 from exactbayes.algebra.node import (
     INFINITY,
@@ -26,10 +29,12 @@ from exactbayes.algebra.node import (
 from exactbayes.algebra.series.factors import read_factors
 from exactbayes.algebra.series.general_tail import GeneralTail
 from exactbayes.algebra.series.increments import far_equivalent
+from exactbayes.algebra.series.log_tail import LogTail, nudged
 from exactbayes.algebra.series.models import WIDEST_BLOCK, Scope, signed
 from exactbayes.algebra.series.runs import Run
 from exactbayes.algebra.series.shapes import SURVEY_BITS, Shapes
 from exactbayes.algebra.substitution import substitute
+from exactbayes.errors import ModelError
 from exactbayes.numerics.accumulation import total
 from exactbayes.numerics.cells import Cell, Expansion
 from exactbayes.numerics.enclosure import Enclosure, Real
@@ -40,6 +45,8 @@ _PARAMETER_GUARD_BITS = 32
 _MOST_NEARNESS_BITS = 512
 _COMMON_INDEX = symbol("·k")
 _DEAR_TERM = 500
+_DEAR_STEP, _STEPPED_LEAF, _LONGEST_WALK = 4, 512, 2048
+_LONGEST_RATIO_BITS = 1_000
 _DEAREST_EXPANSION = 2_000_000  # In products of 1024-bit integers.
 _WORTH_SCREENING = 5
 _PRECISIONS_HELD = 6
@@ -68,12 +75,19 @@ class SeriesTerm:
         self.expr, self.scope, self.prec = expr, scope, prec
         self.shapes = Shapes(expr, scope, is_endless)
         self.product, factors = self.shapes.product, self.shapes.factors
-        self._weight = factors.weight()
+        self._weight = factors.weight
         work = term_cost(self._weight, scope.index)
         self.cost = (work + self.product.cost) * (1 + prec // 1024)
-        parts = work + self.shapes.log_gammas.cost + len(factors.powers) // 2
+        parts = (
+            work + sum(group.cost for group in self.shapes.log_gammas) + len(factors.powers) // 2
+        )
         self.cell_cost = 12 * parts if self.shapes.is_smooth else 1
+        self._rational_weight = self._as_rational(self._weight)
         self.leaf = 32 if work > 32 else max(128, 1 << prec.bit_length() - 1)
+        self.longest_walk = self.leaf
+        if self._rational_weight is not None and self.product.cost < _DEAR_STEP:
+            self.leaf = max(self.leaf, _STEPPED_LEAF)
+            self.longest_walk = max(self.leaf, _LONGEST_WALK)
         self._is_blurred = any(
             isinstance(x, Enclosure) and x.accuracy() < 2 * SURVEY_BITS for x in scope.point
         )
@@ -84,6 +98,19 @@ class SeriesTerm:
         self._general_tail = lru_cache(maxsize=1)(self._new_general_tail)
         self.screen = lru_cache(maxsize=8192)(self._new_screen)
         self.mass = lru_cache(maxsize=2048)(self._new_mass)
+
+    def _as_rational(self, weight: Expr) -> Columns | None:
+        """The weight, where it is a rational function and the whole term steps in integers."""
+        product = self.product
+        ratio = abs(Enclosure.of(product.ratio, 16))
+        if product.is_trivial or not (product.steps_in_integers and ratio.is_positive):
+            return None
+        if not ratio.is_finite or abs(ratio.lower().magnitude()) > _LONGEST_RATIO_BITS:
+            return None
+        # A weight that is zero where the rest is large would leave too few bits.
+        closed = None if weight.has(Condition) else self.scope.closed(weight)
+        table = None if closed is None else columns(closed, self.scope.index)
+        return table if table and table.sources == (None,) and is_arithmetic(table) else None
 
     @cached_property
     def _shared(self) -> tuple[Expr, SeriesTerm] | None:
@@ -133,6 +160,8 @@ class SeriesTerm:
         ]
 
     def _near_poles(self, first: int, last: int) -> list[Real]:
+        if first <= last and self.product.vanishes_on(Cell(first, last)):
+            return [0] * (last - first + 1)
         return [
             0 if self.product.vanishes_on(Cell(k, k)) else self.scope.value(self.expr, k)
             for k in range(first, last + 1)
@@ -142,7 +171,7 @@ class SeriesTerm:
         """Where the terms are dear and have no model, a bound from double precision."""
         if self.shapes.is_smooth or self.cost < _WORTH_SCREENING or part.last is None:
             return None
-        if self.cost >= _DEAR_TERM and _holds_series(self.expr, self.scope.index):
+        if _holds_series(self.expr, self.scope.index):
             return None  # The bound would take the series' values.
         own, shared = self._shared or (self.expr, None)
         common = Enclosure.of(1, SURVEY_BITS) if shared is None else shared.screen(part)
@@ -162,7 +191,22 @@ class SeriesTerm:
         return (Enclosure.of(math.ceil(highest) + 1, SURVEY_BITS + 32).exp() * common).upper()
 
     def _new_leaf_total(self, part: Cell) -> Real:
-        return total(self.values(part), self.prec + 8)
+        prec, table = self.prec + 8, self._rational_weight
+        if table is None:
+            return total(self.values(part), prec)
+        assert part.last is not None
+        regular = self.product.regular_within(part)
+        if regular is None or regular.last is None:
+            return total(self._near_poles(part.first, part.last), prec)
+        above, below = list[int](), list[int]()
+        for tops, bottoms in quotients(table, regular.first, regular.last):
+            above += tops
+            below += bottoms or [1] * len(tops)
+        if 0 in below:
+            return total(self.compute(part.first, part.last), prec)
+        stepped = self.product.total(regular.first, (above, below), self.shapes.scale, prec)
+        before = self._near_poles(part.first, regular.first - 1)
+        return total([*before, stepped, *self._near_poles(regular.last + 1, part.last)], prec)
 
     @property
     def is_level(self) -> bool:
@@ -187,6 +231,8 @@ class SeriesTerm:
 
     def _new_mass(self, cell: Cell, is_endless: bool) -> Enclosure | None:
         """Below peak * (first/k)**q, the sum is at most the peak plus the integral."""
+        if cell.count == self.leaf and self._rational_weight is not None:
+            return None  # A bound would cost more than the sum.
         peak, fall = self._peak_and_fall(cell, is_endless)
         if peak is None or not peak.is_positive:
             return peak
@@ -235,14 +281,17 @@ class SeriesTerm:
         count = cell.count
         # An expansion costs about the square of the precision; nearer terms are cheaper one by one.
         if count is None:
-            if self.shapes.steepness(64).is_steep or cell.first < self.prec**2 // 1024:
+            nearest = max(self.prec**2 // 1024, self.longest_walk // 2)
+            if self.shapes.steepness(64).is_steep or cell.first < nearest:
                 return None
         elif count * self.cost < self.prec**2 // 128 * (1 + self.prec // 1024):
             return None
         survey = self.shapes.survey(cell)
         if survey is None or not (survey.is_sharp or self._is_blurred):
-            is_far = count is None and 3 * cell.first.bit_length() > self.prec
-            return self._general_tail() if is_far and not self.product.alternates else None
+            if count is not None or self.product.alternates:
+                return None
+            is_far = 3 * cell.first.bit_length() > self.prec
+            return self._log_tail(cell) or (self._general_tail() if is_far else None)
         spread = survey.logarithm.spread()
         if not spread.is_below(WIDEST_BLOCK):
             return None
@@ -261,6 +310,22 @@ class SeriesTerm:
             return BlockSum(model, cell.first + count // 2, count // 2, self.product.alternates)
         except TooWide:
             return None
+
+    def _log_tail(self, cell: Cell) -> LogTail | None:
+        scope, bits = self.scope, self.prec + _PARAMETER_GUARD_BITS
+        step, tails = Fraction(1, 1 << bits), []
+        for expr in nudged(self.expr, scope.index, step) or ():
+            try:
+                term = series_term(expr, scope.index, scope.variables, scope.point, 2 * bits)
+            except ModelError:  # A constant under a logarithm is negative.
+                return None
+            survey = term.shapes.survey(cell)
+            keeps_sign = survey is not None and not survey.rest.range().overlaps(0)
+            if not keeps_sign or not isinstance(tail := term.expansion(cell), TailSum):
+                return None
+            scope.evaluation.is_estimate |= term.scope.evaluation.is_estimate
+            tails.append(tail)
+        return LogTail(tails[0], tails[1], tails[2], step) if tails else None
 
     def trend(self, cell: Cell) -> int:
         """From the difference between the logarithms of the terms at k + 1 and at k."""
@@ -316,7 +381,8 @@ def series_term(
     for term in slot[0]:
         if prec <= term.prec <= 2 * prec + _ROUGH_PREC:
             return term
-    is_flat_rate = not (free or is_smooth(expr, index)) and term_cost(expr, index) < _DEAR_TERM
+    is_dear = term_cost(expr, index) >= _DEAR_TERM or _holds_series(expr, index)
+    is_flat_rate = not (free or is_smooth(expr, index) or is_dear)
     prec = max(prec + -prec % 32, _ROUGH_PREC * is_flat_rate)
     working = prec + _PARAMETER_GUARD_BITS + max(map(_nearness_bits, given.values()), default=0)
     values = tuple(Enclosure.of(x, working) if type(x) is Enclosure else x for x in given.values())

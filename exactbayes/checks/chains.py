@@ -8,11 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Comparison, If, Whole
-from exactbayes.algebra.indexed import ForAll, OverIndex
-from exactbayes.algebra.integral import Integral
+from exactbayes.algebra.conditions import TRUE, AllOf, Comparison
+from exactbayes.algebra.indexed import ForAll
 from exactbayes.algebra.node import (
-    NOT_FINITE,
     ONE,
     Binder,
     Expr,
@@ -24,7 +22,7 @@ from exactbayes.algebra.node import (
     symbol,
     walk,
 )
-from exactbayes.algebra.substitution import rebuilt, substitute
+from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.vectors import Element, Length, length
 from exactbayes.checks import reading
 from exactbayes.checks.decimals import Printed, judge_printed, printed_in
@@ -32,6 +30,7 @@ from exactbayes.checks.formulas import judge_formula
 from exactbayes.checks.labels import opening
 from exactbayes.checks.limits import MOST_STEPS
 from exactbayes.checks.proving.closed_forms import closed
+from exactbayes.checks.ranges import oriented, taken_for_granted
 from exactbayes.checks.setting import Setting, require_indices, vectors_in
 from exactbayes.checks.verdict import Verdict, weakest
 from exactbayes.display.steps import Lines, phrase
@@ -143,12 +142,16 @@ class Chain:
             substitute(_of_every_element(condition, vectors), values)
             for condition in (assumed, *wheres)
         )
+        self._domains = [
+            [substitute(reading.condition(c, names, vectors), values) for c in reading.domain(text)]
+            for text in texts
+        ]
         stated = Setting.of([assumed], lines)
         _require_possible(stated.conditions)
-        self.granted = AllOf(*(c for line in lines for c in _ranges(line, stated)))
+        self.granted = AllOf(*(c for line in lines for c in taken_for_granted(line, stated)))
         """What the ranges of its sums need, beyond what was assumed."""
         self._setting = stated.plus(self.granted)
-        self._lines = [_oriented(line, self._setting.known) for line in lines]
+        self._lines = [oriented(line, self._setting) for line in lines]
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
         """The verdict on each step, with the row of the text, from 0, on which it starts."""
@@ -163,6 +166,11 @@ class Chain:
                 verdict = _as_rounded(after, start, setting)
             else:
                 verdict = self._step(before, after, setting, piece.relation)
+                domain = AllOf(*self._domains[k - 1], *self._domains[k])
+                if verdict.status == "refuted" and not setting.known.holds(domain):
+                    verdict = self._step(before, after, setting.plus(domain), piece.relation)
+                    if verdict:
+                        verdict = replace(verdict, proviso=phrase(", where {}", domain))
             yield piece.row, verdict
             # What follows a rounded number goes on from the number that it stands for.
             before = before if printed and verdict else after
@@ -244,26 +252,3 @@ def _indexed(expr: Expr, vectors: set[Symbol], index: Symbol) -> Expr:
     if isinstance(expr, Element | Length | Binder) or not depends(expr, *vectors):
         return expr
     return expr.func(*(_indexed(arg, vectors, index) for arg in expr.args))
-
-
-def _ranges(line: Expr, setting: Setting) -> Iterator[Expr]:
-    """A sum runs over whole numbers, and has a term unless it is said that it may have none."""
-    for loop in (part for part in walk(line) if isinstance(part, OverIndex)):
-        ends = [end for end in (loop.lower, loop.upper) if end not in NOT_FINITE]
-        if all(free_symbols(end) <= free_symbols(line) for end in ends):
-            lower, upper = map(setting.measured, (loop.lower, loop.upper))
-            needed = [Whole(setting.measured(end)) for end in ends]
-            if not setting.known.holds(AtMost(lower - 1, upper)):
-                needed.append(AtMost(lower, upper))
-            yield from (condition for condition in needed if not setting.known.holds(condition))
-
-
-def _oriented(expr: Expr, known: Assumptions) -> Expr:
-    """An integral whose ends may be the wrong way round, as the two cases."""
-    inside = known.inside(expr) if isinstance(expr, Binder) else known
-    args = [_oriented(arg, known if k else inside) for k, arg in enumerate(expr.args)]
-    expr = rebuilt(expr, args)
-    if not isinstance(expr, Integral):
-        return expr
-    body, x, lower, upper = expr.args
-    return If(known.refined(AtMost(lower, upper)), expr, -Integral(body, x, upper, lower))

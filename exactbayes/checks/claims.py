@@ -19,6 +19,7 @@ from exactbayes.errors import ModelError
 from exactbayes.families.distribution import Distribution
 from exactbayes.inference.joint_distribution import JointDistribution
 from exactbayes.language import FamilyCall
+from exactbayes.language.source import entries_of
 from exactbayes.values.conversion import is_vector, to_expr
 from exactbayes.values.value import Value
 
@@ -51,11 +52,12 @@ def check(target: object, claim: object, wrt: str | Iterable[str] | None = None)
 
 def _of_each(targets: Any, claim: Any) -> Verdict:
     if isinstance(claim, reading.Piece):
-        claim = reading.entries(claim.text)
+        claim = entries_of(claim.text)
     if not is_vector(claim):
         raise ModelError("The result is a list, so the claim must be one, such as [0.21, 0.74].")
     claims = list(claim)
-    if len(targets) == 1 and isinstance(targets[0], tuple) and not any(map(_is_a_list, claims)):
+    is_flat = claims and not any(map(_is_a_list, claims))
+    if len(targets) == 1 and isinstance(targets[0], tuple) and is_flat:
         return _of_each(targets[0], claims)  # A region of one interval.
     if len(claims) != len(targets):
         return Verdict(
@@ -70,7 +72,7 @@ def _of_each(targets: Any, claim: Any) -> Verdict:
 
 
 def _is_a_list(claim: object) -> bool:
-    return is_vector(reading.entries(claim) if isinstance(claim, str) else claim)
+    return is_vector(entries_of(claim) if isinstance(claim, str) else claim)
 
 
 def _of_a_value(target: Value, claim: Any, variables: tuple[Symbol, ...]) -> Verdict:
@@ -79,7 +81,7 @@ def _of_a_value(target: Value, claim: Any, variables: tuple[Symbol, ...]) -> Ver
         raise ModelError("The result is a number or a formula, but the claim is a distribution.")
     if isinstance(claim, reading.Piece):
         words = words.assuming(words.condition(claim.where))
-        return words.qualified(_of_a_value_in_text(target, claim, words, variables))
+        return _of_a_value_in_text(target, claim, words, variables)
     if (text := decimals.as_text(claim)) is not None:
         verdict = check(target, text)
     else:
@@ -93,8 +95,9 @@ def _of_a_value_in_text(
     target: Value, piece: reading.Piece, words: Vocabulary, variables: tuple[Symbol, ...]
 ) -> Verdict:
     if printed := decimals.printed_in(piece):
-        return decimals.judge_printed(target, printed, words.setting())
-    term = UNDEFINED if piece.text in ("nan", "undefined") else words.term(piece.in_place)
+        return words.qualified(decimals.judge_printed(target, printed, words.setting()))
+    is_undefined = piece.text in ("nan", "undefined")
+    words, term = (words, UNDEFINED) if is_undefined else words.read(piece.in_place)
     if piece.relation != "∝":
         return _judged_value(target, term, words, ())
     if not variables and len(free_symbols(target.formula)) == 1:
@@ -109,4 +112,4 @@ def _judged_value(
 ) -> Verdict:
     if isinstance(term, FamilyCall | tuple) or length(term) is not None:
         raise ModelError("The result is one number or formula, and the claim must be too.")
-    return judge_formula(target.formula, term, words.setting(term), variables)
+    return words.qualified(judge_formula(target.formula, term, words.setting(term), variables))

@@ -40,12 +40,15 @@ def of_a_distribution(
         if support or not reading.symbols(piece.where).isdisjoint(words.variables):
             where = AllOf(*support)
         words = words.assuming(AllOf(*(part for part in parts if part not in support)))
+    if piece:
+        words, claim = words.read(piece.in_place)
     return words.qualified(_judged_distribution(target, claim, piece, words, where))
 
 
 def _judged_distribution(
     target: Any, claim: Any, piece: reading.Piece | None, words: Vocabulary, where: Expr | None
 ) -> Verdict:
+    """`claim` is what the piece was read as, or with no piece, the object that was passed."""
     if isinstance(claim, Distribution):
         for formula in claim.formulas():
             words.about().admitted(formula)
@@ -54,7 +57,7 @@ def _judged_distribution(
         )
         truth = _truth(target, words, tuple(term.formulas()))
     else:
-        term = words.term(piece.in_place) if piece else words.admitted(to_expr(claim, "The claim"))
+        term = claim if piece else words.admitted(to_expr(claim, "The claim"))
         truth = _truth(target, words, term)
     if not isinstance(term, Distribution | FamilyCall):
         if isinstance(term, tuple) or length(term) is not None or (piece and piece.relation == "~"):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 from exactbayes.algebra.conditions import TRUE, AllOf, Condition
@@ -14,7 +13,9 @@ from exactbayes.algebra.vectors import Vector
 from exactbayes.checks.limits import MOST_ASSUMPTIONS, require_short, within_limits
 from exactbayes.errors import LimitError, ModelError
 from exactbayes.language import canonical_name, parse_expression
+from exactbayes.language.functions import OVER_A_VECTOR, SYNONYMS
 from exactbayes.language.source import LINE_BREAK, quoted
+from exactbayes.language.syntax import Parser
 
 NAME = re.compile(r"[^\W\d][\w']*")
 _MARK = re.compile(
@@ -28,6 +29,7 @@ _NAMES_A_DENSITY = re.compile(
 )
 _ONE_CALL = re.compile(r"\w+[(\[]((?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*)[)\]]")
 _PUNCTUATION = re.compile(r"(?:[,;]|(?<![\d.])\.)$")
+_GIVEN_A_VALUE = re.compile(r"\s*[^|~∼=\s][^|~∼=\n]*\|[^~∼\n]*[~∼]")
 _END = r"[^,=<>]{1,80}?"
 _COUNTING = re.compile(
     rf"(?<![\w'])([\w']{{1,40}}) ?= ?({_END}),(?:{_END},){{0,2}} ?(?:\.\.\.|…)"
@@ -109,6 +111,8 @@ def _pieces(text: str) -> Iterator[Piece]:
         elif depth <= 0 and mark["relation"]:
             if where and "\n" not in text[where.end() : mark.start()]:
                 continue  # As in: for N = 1, 2, ...
+            if mark.group() == "=" and _GIVEN_A_VALUE.match(text, start):
+                continue  # As in: theta | y = 7 ~ ...
             yield piece(mark.start())
             relation = {"=": "=", "≈": "≈", "~": "~", "∼": "~"}.get(mark.group(), "∝")
             start, where = mark.end(), None
@@ -155,19 +159,27 @@ def symbols(text: str) -> set[Symbol]:
     return {symbol(canonical_name(word)) for word in NAME.findall(text)}
 
 
-def entries(text: str) -> list[str] | None:
-    """The parts of [a, b] or (a, b); None if it is no list."""
-    text, depth, cuts = text.strip(), 0, [0]
-    for position, letter in enumerate(text):
-        depth += (letter in "([") - (letter in ")]")
-        if depth == 0 and position < len(text) - 1:
-            return None
-        if letter == "," and depth == 1:
-            cuts.append(position)
-    if depth or not text.startswith(("[", "(")) or (text[0] == "(" and len(cuts) == 1):
-        return None
-    return [text[start + 1 : end] for start, end in pairwise((*cuts, len(text) - 1))]
-
-
 def rows(text: str) -> list[str]:
     return re.split(LINE_BREAK, text)
+
+
+def domain(text: str) -> list[str]:
+    """What its roots and logarithms need, which is lost once sqrt(x)^2 has been read as x.
+
+    Nothing is said of a formula with cases, since they may guard a root.
+    """
+    whole = Parser(text).whole_text()
+    if any(tree.kind in ("compare", "if") for tree in whole.walk()):
+        return []
+    needs, pending = [], [whole]
+    while pending:
+        tree = pending.pop()
+        name = SYNONYMS.get(tree.text, tree.text) if tree.kind == "call" else ""
+        if name in ("sqrt", "log"):
+            (argument,) = tree.parts
+            needs.append(
+                f"{text[argument.start : argument.end]} {'>' if name == 'log' else '>='} 0"
+            )
+        if name not in OVER_A_VECTOR and name != "integral":  # Those bind a name.
+            pending += tree.parts
+    return needs

@@ -106,7 +106,8 @@ def missing_assumption(comparison: Comparison) -> Phrase | None:
     unsigned = [Less(ZERO, name) for name in names if not setting.known.is_nonnegative(name)]
     lengths = dict.fromkeys(size for size in setting.sizes.values() if isinstance(size, Length))
     options = [AllOf(*finite), *unsigned[:_MOST_NAMES], AllOf(*unsigned)]
-    options += [Equal(length, name) for length in lengths for name in names[:_MOST_NAMES]]
+    constants = [name for name in names if name not in comparison.variables][:_MOST_NAMES]
+    options += [Equal(length, name) for length in lengths for name in constants]
     for option in dict.fromkeys(options):
         if not option.is_Number and comparison.seems_right_where(option):
             return phrase("it holds where {}, which was not assumed", option)

@@ -7,13 +7,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from exactbayes.algebra.conditions import TRUE
-from exactbayes.algebra.node import Expr, Symbol, free_symbols, free_symbols_of, symbol
+from exactbayes.algebra.conditions import TRUE, AllOf
+from exactbayes.algebra.node import (
+    Binder,
+    Expr,
+    Symbol,
+    depends,
+    free_symbols,
+    free_symbols_of,
+    symbol,
+)
 from exactbayes.algebra.rational import size
 from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.algebra.vectors import Element, length
 from exactbayes.checks import reading
 from exactbayes.checks.limits import MOST_FAMILIES, MOST_PARTS, within_limits
+from exactbayes.checks.ranges import oriented, taken_for_granted
 from exactbayes.checks.setting import Setting, require_indices, vectors_in
 from exactbayes.checks.verdict import Verdict
 from exactbayes.display.steps import phrase
@@ -56,17 +65,24 @@ class Vocabulary:
 
     def assuming(self, condition: Expr) -> Vocabulary:
         """What a claim says after `for`, about the constants."""
-        return replace(self, assumed=condition)
+        return replace(self, assumed=AllOf(self.assumed, condition))
 
-    def term(self, text: str) -> Any:
-        """A formula, a list or the call of a family."""
+    def read(self, text: str) -> tuple[Vocabulary, Any]:
+        """A formula, a list or the call of a family; and what is assumed once it is read."""
         term = parse_term(text, **self._spellings)
         families = sum(isinstance(part, FamilyCall) for part in parts_of(term))
         if families > MOST_FAMILIES or sum(map(size, expressions_in(term))) > MOST_PARTS:
             raise LimitError(
                 f"A claim is limited to {MOST_PARTS:,} parts and {MOST_FAMILIES} families."
             )
-        return mapped(term, self.admitted)
+        term = mapped(term, self.admitted)
+        if not any(expr.has(Binder) for expr in expressions_in(term)):
+            return self, term
+        stated = self.setting(term)
+        needed = (c for expr in expressions_in(term) for c in taken_for_granted(expr, stated))
+        words = self.assuming(AllOf(*(c for c in needed if not depends(c, *self.variables))))
+        setting = words.setting(term)
+        return words, mapped(term, lambda expr: oriented(expr, setting))
 
     def condition(self, text: str) -> Expr:
         return self.admitted(reading.condition(text, **self._spellings))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from argparse import Namespace
 from collections.abc import Sequence
 
@@ -14,7 +13,7 @@ from exactbayes.cli.output import remark
 from exactbayes.errors import DataError, ExactBayesError, ModelError, near_miss
 from exactbayes.inference.building import expressions_in
 from exactbayes.language import FamilyCall, Statement, canonical_name, parse_number
-from exactbayes.language.source import quoted
+from exactbayes.language.source import between_commas, entries_of, quoted
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
@@ -69,17 +68,14 @@ def _pairs(settings: Sequence[str], option: str, example: str) -> dict[str, str]
     return pairs
 
 
+def as_list(text: str, *, is_indexed: bool) -> list[str] | None:
+    """The entries of a value, with or without brackets; None if it is a single number."""
+    entries = entries_of(text) or between_commas(text)
+    return entries if is_indexed or entries != [text] else None
+
+
 def _value(name: str, text: str, *, is_indexed: bool) -> str | list[str]:
-    """Commas separate the entries of a list, except between a function's brackets."""
-    is_list = text.startswith("[") and text.endswith("]")
-    entries, depth = [""], 0
-    for piece in re.split(r"([(),])", text[1:-1] if is_list else text):
-        depth += (piece == "(") - (piece == ")")
-        if piece == "," and not depth:
-            entries.append("")
-        else:
-            entries[-1] += piece
-    if is_list or is_indexed or len(entries) > 1:
+    if entries := as_list(text, is_indexed=is_indexed):
         return entries
     try:
         parse_number(text)  # The model would take a word such as NA for a new symbol.

@@ -53,10 +53,15 @@ def is_number(text: str) -> bool:
     return any(number_in(text, mark) is not None for mark in _NUMBER)
 
 
+def has_decimal_comma(text: str) -> bool:
+    return "," in text and number_in(text, ".") is None and number_in(text, ",") is not None
+
+
 def numbers_in(cells: Sequence[Cell], mark: str | None, *, doubts_points: bool) -> list[Exact]:
     """Without a `mark`, the cells must settle it: 1,5 does and 1,234 does not.
 
-    1.234 is in doubt only if `doubts_points`, as it is in a file separated by semicolons.
+    1.234 is in doubt only if `doubts_points`, as where semicolons part the columns or another
+    column has decimal commas.
     """
     texts = {cell.text for cell in cells}
     in_doubt = doubts_points or any("," in text for text in texts)

@@ -12,17 +12,23 @@ from exactbayes.algebra.node import Symbol, free_symbols, symbol
 from exactbayes.checks import Verdict, check, labels, reading
 from exactbayes.checks.chains import Chain
 from exactbayes.checks.verdict import weakest
+from exactbayes.cli.bindings import Names, as_list
 from exactbayes.cli.check_file import CheckFile, Line, as_text
 from exactbayes.cli.questions import answer
 from exactbayes.display.steps import phrase
 from exactbayes.errors import ExactBayesError, ModelError
 from exactbayes.inference.model import Model
 from exactbayes.inference.posterior import Posterior
-from exactbayes.language.source import quoted
+from exactbayes.language import canonical_name, parse_model
+from exactbayes.language.source import between_commas, quoted
 from exactbayes.values.scope import Scope
 from exactbayes.values.value import Value
 
+_DENSITIES = ("p(", "f(", "pi(", "π(")
+_NAMES = re.compile(rf"{reading.NAME.pattern}(\s*,\s*{reading.NAME.pattern})*")
 _SETTING = re.compile(r"\s*([^\s=<>!()\[\]]+)\s*=(?!=)(.*)")
+_NEXT = re.compile(r";|,(?=\s*\w+\s*=(?!=))")
+"""What parts two observations on one line, as in y = 3, 1, 4, n = 3."""
 _PRIOR_FOR_POSTERIOR = phrase("that is true of the prior, which is written as in mean(prior(x))")
 
 
@@ -31,17 +37,23 @@ class Exercise:
         self.file = file
         self._wrt = " ".join(line.text for line in file.wrt).strip() or None
         self._assumed = [line.text.strip() for line in file.assume]
-        settings = [(line.text.strip(), _SETTING.fullmatch(line.text)) for line in file.observe]
-        self._facts = [text for text, setting in settings if not setting]
-        self._values = [(found[1], _bracketed(found[2])) for _, found in settings if found]
 
     @cached_property
     def posterior(self) -> Posterior:
         if not self.file.model:
             raise ModelError("Claims need a model: add a section model:, or give --model.")
-        if len(dict(self._values)) < len(self._values):
-            raise ModelError("The section observe: gives a name two values.")
-        return Model(as_text(self.file.model)).observe(*self._facts, **dict(self._values))
+        text = as_text(self.file.model)
+        model, indexed = Model(text), Names(parse_model(text)).indexed
+        facts, values = [], {}
+        for said in (part for line in self.file.observe for part in _NEXT.split(line.text)):
+            if not (setting := _SETTING.fullmatch(said)):
+                facts += [said.strip()] if said.strip() else []
+            elif (name := canonical_name(setting[1])) in values:
+                raise ModelError(f"The section observe: gives {quoted(name)} two values.")
+            else:
+                value = setting[2].strip()
+                values[name] = as_list(value, is_indexed=name in indexed) or value
+        return model.observe(*facts, **values)
 
     def on_a_claim(self, lines: tuple[Line, ...]) -> list[tuple[Line, Verdict]]:
         question, *claims = reading.pieces(as_text(lines))
@@ -130,14 +142,14 @@ class Exercise:
 
     def _as_in_a_book(self, question: reading.Piece) -> object:
         """p(theta) is the prior, p(y) the evidence, and p(y | theta) or L(theta) the likelihood."""
-        if not question.is_a_name or not question.text.startswith(("p(", "L(")):
+        if not question.is_a_name:
             return None
         post, program = self.posterior, self.posterior.program
         subject, given = reading.symbols(question.subject), question.text.partition("|")[2]
         data = {name for name in program.owner if program.is_observed(name)}
-        if not re.fullmatch(
-            rf"{reading.NAME.pattern}(\s*,\s*{reading.NAME.pattern})*", question.subject
-        ):
+        if not _NAMES.fullmatch(question.subject):
+            return self._of_the_data(question, data)
+        if not question.text.startswith((*_DENSITIES, "L(")):
             return None
         if question.text[0] == "L" or (subject == data and given):
             likelihood = post.likelihood()
@@ -147,7 +159,11 @@ class Exercise:
             return None
         return post.evidence() if subject == data else answer(post.before_data, question.text)
 
-
-def _bracketed(value: str) -> str:
-    """A list may be written without its brackets, as it is for solve."""
-    return f"[{value}]" if reading.entries(f"({value})") else value
+    def _of_the_data(self, question: reading.Piece, data: set[Symbol]) -> object:
+        """P(y = 7) and p(y = 3 | theta) come before the data, after which they would be 0 or 1."""
+        subject, given = reading.symbols(question.subject), question.text.partition("|")[2]
+        held = {symbol(canonical_name(part.strip())) for part in between_commas(given[:-1])}
+        is_asked = question.text.startswith((*_DENSITIES, "P(", "Pr(")) and not held & data
+        if is_asked and subject & data and subject.isdisjoint({*self._unknowns, symbol("predict")}):
+            return answer(self.posterior.before_data, question.text)
+        return None

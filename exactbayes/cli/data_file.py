@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from exactbayes.cli.cells import Cell, is_number, numbers_in
+from exactbayes.cli.cells import Cell, has_decimal_comma, is_number, numbers_in
 from exactbayes.errors import DataError, near_miss
 from exactbayes.language import canonical_name
 from exactbayes.language.source import quoted
@@ -24,7 +24,7 @@ _DELIMITERS = "\t;,| "
 _HEADER_WITHIN = 100
 _FROM_FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.+-%"}
 _PREAMBLE = re.compile(r"# |sep=")
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\W*", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|mean|average|avg|median)\W*", re.IGNORECASE)
 
 
 class Column(NamedTuple):
@@ -77,7 +77,10 @@ def read_columns(
         for row in rows
         for (k,) in header.positions.values()
     ]
-    values = numbers_in(cells, decimal_mark, doubts_points=header.delimiter == ";")
+    doubts_points = header.delimiter == ";" or any(
+        has_decimal_comma(cell) for row in rows for cell in row.cells
+    )
+    values = numbers_in(cells, decimal_mark, doubts_points=doubts_points)
     return {
         variable: Column(header.row.cells[k], values[first :: len(header.positions)])
         for first, (variable, (k,)) in enumerate(header.positions.items())
@@ -167,7 +170,10 @@ def _check_row(row: _Row, width: int, *, is_spaced: bool) -> None:
             "A cell with the separator in it needs quotes."
         )
     if label := next(filter(_SUMMARY.fullmatch, row.cells), None):
-        raise DataError(f"Row {row.number} ({label}) looks like a summary of the data. Delete it.")
+        raise DataError(
+            f"Row {row.number} ({quoted(label)}) looks like a summary of the data. "
+            "Delete it; or if it is data, change that cell."
+        )
 
 
 def _no_column(variable: str, heading: str, cells: Sequence[str]) -> DataError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from exactbayes.families.catalogue import exported
 from exactbayes.inference.posterior import Posterior
 from exactbayes.language.expressions import top_level_parts
 from exactbayes.language.functions import FUNCTION_NAMES
-from exactbayes.language.source import quoted
+from exactbayes.language.source import entries_of, quoted
 from exactbayes.language.syntax import Parser, Tree
 
 _OF_A_DISTRIBUTION = {
@@ -32,8 +33,10 @@ _OF_THE_POSTERIOR = {
 _QUESTIONS: dict[str, tuple[str, ...]] = {**_OF_A_DISTRIBUTION, **_OF_THE_POSTERIOR}
 """Each with the arguments that it takes."""
 _SYNONYMS = {"Pr": "P", "prob": "P", "E": "mean", "Var": "var", "std": "sd", "ppf": "quantile"}
+_SYNONYMS |= {"SD": "sd", "f": "p", "pi": "p"}
 _METHODS = {"sd": "std", "P": "prob"}
 _DEFAULT_LEVEL = "0.95"
+_ARGUMENT = re.compile(r"[-−\d.][\d\s.eE/%−+-]*")
 
 
 def answer(post: Posterior, question: str) -> object:
@@ -41,12 +44,27 @@ def answer(post: Posterior, question: str) -> object:
 
     As in a book, P(theta > 1 | y, z < 2) may have conditions after a bar, the data among them.
     """
-    asked, bar, given = question.strip().partition("|")
-    if bar and given.endswith((")", "]")):
-        post = post.given(*top_level_parts(given[:-1]))
-        question = asked + given[-1]
-    parser = Parser(question)
+    asked, *after_the_bar = re.split("[|∣]", question.partition("#")[0].strip(), maxsplit=1)
+    if after_the_bar:
+        asked, conditions = _without_conditions(asked, *after_the_bar)
+        if re.search(r"\bprior\(", asked):
+            raise ModelError("prior(...) is before anything is known, so no | can follow it.")
+        post = post.given(*conditions)
+    parser = Parser(asked)
     return _Asking(post, parser.source.text).answer(parser.whole_text())
+
+
+def _without_conditions(before: str, after: str) -> tuple[str, list[str]]:
+    """A number at the end is no condition, but an argument: quantile(theta | y, 0.9)."""
+    if sum(map(before.count, "([")) == sum(map(before.count, ")]")):
+        return before, top_level_parts(after)
+    Parser(before + after)  # Brackets that do not match are reported in their place.
+    if entries_of("[" + after) is None:
+        raise ModelError("A question ends after its conditions, as in P(p > 1/2 | y).")
+    conditions = top_level_parts(after[:-1])
+    if conditions and _ARGUMENT.fullmatch(conditions[-1]):
+        before += ", " + conditions.pop()
+    return before + after[-1], conditions
 
 
 class _Asking:
@@ -56,8 +74,8 @@ class _Asking:
 
     def answer(self, tree: Tree) -> Any:
         name, arguments = _SYNONYMS.get(tree.text, tree.text), tree.parts
-        if tree.kind == "element" and tree.parts[0].text == "E" and tree.parts[1].kind != "number":
-            name, arguments = "mean", tree.parts[1:]
+        if tree.kind == "element" and self._is_a_moment(*tree.parts):
+            name, arguments = _SYNONYMS[tree.parts[0].text], tree.parts[1:]
         elif not self._is_a_question(tree, name):
             return self._post[self._text(tree)]
         if name == "p":
@@ -72,6 +90,10 @@ class _Asking:
         if name in _OF_A_DISTRIBUTION:
             return self._of_a_distribution(name, arguments)
         return self._of_the_posterior(name, arguments)
+
+    def _is_a_moment(self, sign: Tree, index: Tree) -> bool:
+        """As in E[theta], and unlike the element E[1]."""
+        return sign.text in ("E", "Var", "SD") and index.kind != "number"
 
     def _is_a_question(self, tree: Tree, name: str) -> bool:
         if tree.kind == "name":

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from exactbayes.algebra.elementary import Largest
+import sympy
+
+from exactbayes.algebra.conditions import AtMost, If
+from exactbayes.algebra.elementary import Floor, Largest, ceiling
 from exactbayes.algebra.node import (
+    NOT_FINITE,
     ONE,
     UNDEFINED,
+    ZERO,
     Binder,
     Expr,
     Symbol,
+    depends,
     free_symbols,
     fresh_symbol,
     symbol,
@@ -93,7 +99,29 @@ def _over_a_range(
     inner = scope.binding(index, symbol(index))
     term = inner.condition(body) if name == "all" else inner.number(body)
     build = WITH_FOUR_ARGUMENTS.get(name) or OVER_A_VECTOR[name]
-    return _bound(scope, build, term, symbol(index), scope.number(lower), scope.number(upper))
+    first, last = scope.number(lower), scope.number(upper)
+    if name == "integral":
+        return _bound(scope, build, term, symbol(index), first, last)
+    first, last = _whole_ends(first, last)
+    found, count = _bound(scope, build, term, symbol(index), first, last), last - first + 1
+    may_be_reversed = any(part.could_extract_minus_sign() for part in sympy.Add.make_args(count))
+    if name not in ("sum", "product") or depends(term, symbol(index)) or not may_be_reversed:
+        return found
+    # A constant term has been multiplied by the count, which is wrong where that is negative.
+    loop: Any = build
+    if depends(count, *scope.bound.values()):
+        return If(AtMost(ZERO, count), found, loop.combine())
+    return loop.unfolded(term, symbol(index), first, last)
+
+
+def _whole_ends(lower: Expr, upper: Expr) -> tuple[Expr, Expr]:
+    """An index takes the whole numbers between its ends, and there may be none."""
+    lower, upper = (
+        end if free_symbols(end) or end in NOT_FINITE else inwards(end)
+        for end, inwards in ((lower, ceiling), (upper, Floor))
+    )
+    is_reversed = (upper - lower).is_Integer and upper - lower < 0
+    return lower, lower - 1 if is_reversed else upper
 
 
 def _over_a_vector(scope: Scope, name: str, body: Tree) -> Expr:

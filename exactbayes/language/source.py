@@ -1,10 +1,11 @@
-"""Places in a text, and errors that point to them."""
+"""A text before it is parsed: its parts, places in it, and errors that point to them."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 
 from exactbayes.errors import ExactBayesError, ModelError
 
@@ -55,3 +56,25 @@ class Source:
         line = re.split(LINE_BREAK, self.text)[place.line - 1]
         quote = f" ({quoted(line, place.column)})" if line.strip() else ""
         return kind(f"Line {place.line}, column {place.column}{quote}: {message}")
+
+
+def between_commas(text: str) -> list[str]:
+    """Its parts between the commas that are outside any brackets. It need not parse."""
+    parts, depth = [""], 0
+    for piece in re.split(r"([][(){},])", text):
+        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+        if piece == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts if parts[-1].strip() else parts[:-1]
+
+
+def entries_of(text: str) -> list[str] | None:
+    """The parts of [a, b] or (a, b); None if it is no list."""
+    text = text.strip()
+    depths = list(accumulate((letter in "([") - (letter in ")]") for letter in text))
+    if not text.startswith(("[", "(")) or depths[-1] or 0 in depths[:-1]:
+        return None
+    entries = between_commas(text[1:-1])
+    return None if text[0] == "(" and len(entries) < 2 else entries

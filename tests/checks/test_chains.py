@@ -19,6 +19,15 @@ NORMALS = "product(exp(-(y[i] - m)^2/(2*v))/sqrt(2*pi*v), i, 1, n)"
         ("sum(E[m]*t, m, 1, n) = t*sum(E)", []),
         ("product(k, k, 1, n) = n!", []),
         ("product(a + k, k, 1, n) = gamma(a + n + 1)/gamma(a + 1)", POSITIVE),
+        ("sum(1/(k*(k + 1)), k, 1, n) = n/(n + 1)", []),
+        ("sum(k*k!, k, 1, n) = (n + 1)! - 1", []),
+        ("(1 - r)^2*sum(k*r^k, k, 1, n) = r*(1 - (n + 1)*r^n + n*r^(n + 1))", []),
+        ("product(x[i + 1]/x[i], i, 1, n - 1) = x[n]/x[1]", []),
+        ("sum(x[i + 1], i, 0, n - 1) = sum(x[i], i, 1, n)", []),
+        ("sum(sum(1, j, i, n), i, 1, n) = n*(n + 1)/2", []),
+        ("sum(a, i, 2, n) = (n - 1)*a", []),
+        ("sqrt(x)^2 = abs(x)", []),
+        ("exp(log(x - 1)) = abs(x - 1)", []),
         ("integral(1/x, x, a, b) = log(b/a)", POSITIVE),
         ("integral(exp(a*x), x, 0, b) = (exp(a*b) - 1)/a", POSITIVE),
         ("integral(u^a*exp(-b*u), u, 0, oo) = integral((u/b)^a*exp(-u)/b, u, 0, oo)", POSITIVE),
@@ -54,6 +63,12 @@ def test_right_steps_are_proved(text, assume):
         "product(a*y[i], i, 1, n) = a*product(y[i], i, 1, n)",
         "product(y[i]^2, i, 1, n)^(1/2) = product(y[i], i, 1, n)",
         "product(k - 3, k, 1, n) = 1",
+        "sum(1/(k*(k + 1)), k, 2, n) = n/(n + 1)",
+        "sum(1/(k*(k + 1)) + (k == 50), k, 1, n) = n/(n + 1)",
+        "sum(sum(1, j, 5, i), i, 1, n) = sum(i - 4, i, 1, n)",
+        "sum(sum(2^j, j, 0, i - 3), i, 1, n) = sum(2^(i - 2) - 1, i, 1, n)",
+        "sqrt(x)^2 = 2*x",
+        "(x > 0)*log(x) = log(abs(x))",
         "exp(pi*sqrt(163)) = 262537412640768744",
         "erf(30) = 1",
         "1/3 = 0.34",
@@ -86,6 +101,10 @@ def test_proportion(text, wrt, is_right):
     assume = ["v > 0", "t > 0", "N in Integers(1, oo)", *["y[i] > 0"] * ("product" in text)]
     status = eb.check_steps(text, wrt=wrt, assume=assume).status
     assert status == ("proved" if is_right else "refuted")
+
+
+def test_an_inner_range_may_be_empty():
+    assert eb.check_steps("sum(sum(1, j, i, m), i, 1, n) = sum(min(j, n), j, 1, m)")
 
 
 def test_each_line_has_its_verdict_and_blank_ones_do_not_count():

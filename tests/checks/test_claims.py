@@ -176,6 +176,13 @@ def test_the_verdict_repeats_a_claims_own_conditions():
     assert "where a == b" in verdict_on("mean", "(b + y)/(2*a + n) for a == b").reason
 
 
+def test_the_ranges_in_a_claim():
+    verdict = eb.check(eb.Value("n/(n + 1)"), "sum(1/(k*(k + 1)), k, 1, n)")
+    assert verdict.status == "proved" and "where n = 1, 2, ..." in verdict.reason
+    either_way = "integral(exp(-x^2/2), x, a, b)/sqrt(2*pi)"
+    assert eb.check(eb.Value("Phi(b) - Phi(a)"), either_way).status == "proved"
+
+
 def test_claims_may_be_objects():
     a, b, n, y = sympy.symbols("a b n y")
     assert verdict_on("mean", (a + y) / (a + b + n))

@@ -89,9 +89,29 @@ def test_densities_are_named_as_in_a_book(run):
     assert "true of the prior" in run("a.txt", a=COIN + "claims: E[theta] = a/(a + b)")[1]
 
 
+@pytest.mark.parametrize("observed", ["y = 7, n = 10", "y=7; n=10;", "y = 7\n n = 10"])
+def test_questions_about_data_that_have_values(run, observed):
+    claims = [
+        "P(y = 7) = 1/11",
+        "P(y = 7 | y) = 1",
+        "p(y = 3 | t) = 120 * t^3 * (1 - t)^7",
+        "t | y = 7 ~ Beta(8, 4)",
+        "π(t) ∝ 1",
+        "f(t | y) ∝ t^7 * (1 - t)^3",
+        "Var[t | y] = 8*4/(12^2 * 13)",
+    ]
+    text = f"model: t ~ Beta(1, 1); y ~ Binomial(n, t)\nobserve: {observed}\nclaims:\n"
+    assert statuses(run, text + "\n".join(claims)) == ["proved"] * len(claims)
+
+
+def test_one_value_is_a_list_where_the_model_needs_one(run):
+    model = "model: r ~ Gamma(2, rate=1); y[i] ~ Poisson(r)\nobserve: y = 3\n"
+    assert statuses(run, model + "claims: r ~ Gamma(5, rate=2)") == ["proved"]
+
+
 def test_assumptions_bear_on_claims(run):
     mode = COIN + "claims: mode(theta) = (a + y - 1)/(a + b + n - 2)\n"
-    assert statuses(run, mode) != ["proved"]
+    assert statuses(run, mode) == ["refuted"]
     assert statuses(run, mode + "assume: a > 1, b > 1") == ["proved"]
 
 

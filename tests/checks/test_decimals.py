@@ -96,7 +96,7 @@ def test_a_float_is_right_if_no_other_is_nearer():
 
 def test_intervals_and_regions():
     law = eb.Normal(0, sd=1)
-    for claim in ("(-1.96, 1.96)", "[-1.960, 2.0]", (-1.96, 1.96)):
+    for claim in ("(-1.96, 1.96)", "[-1.960, 2.0,]", (-1.96, 1.96)):
         assert eb.check(law.interval(0.95), claim) and eb.check(law.hdi(0.95), claim)
     assert eb.check(law.hdi(0.95), "[(-1.96, 1.96)]")
     assert "entry 2" in eb.check(law.interval(0.95), "(-1.96, 1.64)").reason
@@ -106,5 +106,8 @@ def test_an_estimate_neither_proves_nor_refutes():
     model = eb.Model("a ~ Normal(0, 1); b ~ Normal(0, 1); y[i] ~ Binomial(5, expit(a + b*x[i]))")
     # The data are the same when x is negated, so the mean of b is 0 and that of b + 7 is 7.
     mean = model.observe(x=[-1, 1], y=[2, 2])["b"].mean() + 7
-    expected = ("proved", "refuted") if mean.is_proved else ("consistent", "undecided")
-    assert (eb.check(mean, "7.0").status, eb.check(mean, "8.0").status) == expected
+    assert not mean.is_proved
+    assert (eb.check(mean, "7.0").status, eb.check(mean, "8.0").status) == (
+        "consistent",
+        "undecided",
+    )

@@ -30,6 +30,8 @@ def solve(capsys):
         ("Pr(p > 1/2 | y)", " = 0.886719"),
         ("P(p > 1/2 | p > 3/4)", " = 1.00000"),
         ("sf(p, 50%)", " = 0.886719"),
+        ("sf(p ∣ y, 0.5)", " = 0.886719"),
+        ("p | y", " ~ Beta(8, 4)"),
         ("E[p]", " = 0.666667"),
         ("var(1 - p)", " = 0.0170940"),
         ("mean(predict(y))", " = 6.66667"),
@@ -120,6 +122,8 @@ def test_files(solve, tmp_path, monkeypatch):
         ([COUNTS, "--set", "y=1,,2"], "y[2]"),
         ([COIN, "--column", "y=count"], "--data"),
         ([COIN, "--ask", "quantile(p)"], "quantile(X, p)"),
+        ([COIN, "--ask", "mean(prior(p) | p > 1/2)"], "no | can follow"),
+        ([COIN, "--ask", "P(p > 1/2 | y) - P(p > 3/4)"], "ends after its conditions"),
         (["-", "--data", "-"], "standard input"),
     ],
 )

@@ -48,6 +48,7 @@ a, b, i, j, x, y = map(symbol, "abijxy")
         ("ceil(2.5) + choose(5, 2)", 13),
         ("var([1, 2, 6])", 7),
         ("sum(k^2 for k in 1..4) + product(k, k, 1, 4)", 54),
+        ("sum(1, k, 1/2, 5/2) + sum(k, k, 1/2, 5/2) + len(k for k in 3..1)", 5),
         ("2 × 3² − 6 ÷ 2 + 10⁻¹ · ½ + √4", Fraction(341, 20)),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -128,6 +129,13 @@ def test_vectors_of_unequal_length_are_never_truncated(short):
     data = {x: Data("x", [1, 2, 3]), y: Data("y", [4, 6, 11]), short: Data("short", [1, 2])}
     with pytest.raises(DataError, match="short has 2 values"):
         exact_value(substitute(parse_expression("sum(x*y)", vectors="xy"), data), 1000)
+
+
+@pytest.mark.parametrize(("m", "n"), [(2, 6), (6, 2), (0, 1), (9, 9)])
+def test_a_range_that_turns_out_reversed_is_empty(m, n):
+    counted = sum(len(range(k, m + 1)) for k in range(1, n + 1))
+    assert eb.Value("sum(sum(1, j, k, m), k, 1, n)").subs(m=m).subs(n=n) == counted
+    assert eb.Value("product(2, j, 5, n)").subs(n=n) == 2 ** len(range(5, n + 1))
 
 
 def test_names():

@@ -54,7 +54,8 @@ def closed(expr: Expr, known: Assumptions) -> Expr:
     elif isinstance(expr, If):
         holds, *branches = expr.args
         cases = zip(branches, (holds, negation(holds)), strict=True)
-        expr = If(closed(holds, known), *(closed(branch, known.plus(c)) for branch, c in cases))
+        branches = [closed(branch, known.plus(case)) for branch, case in cases]
+        expr = If(known.refined(closed(holds, known)), *branches)
     else:
         expr = rebuilt(expr, [closed(arg, known) for arg in expr.args])
     if isinstance(expr, Integral | Summation):

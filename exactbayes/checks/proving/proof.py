@@ -39,6 +39,7 @@ from exactbayes.algebra.node import (
 from exactbayes.algebra.substitution import rebuilt, rewritten, substitute
 from exactbayes.algebra.tidy import with_exact_parts
 from exactbayes.checks.proving.normal_form import NormalForm, Spellings, has_factorial
+from exactbayes.checks.proving.telescoping import telescopings
 from exactbayes.checks.proving.terms import OutOfReach
 from exactbayes.checks.setting import Setting
 from exactbayes.errors import ExactBayesError
@@ -71,6 +72,7 @@ class _Proof:
         self._setting = setting
         self._met = Spellings()
         self._cases = self._depth = 0
+        self._may_telescope = True
 
     def by_cases(self, left: Expr, right: Expr, known: Assumptions) -> Attempt:
         self._cases += 1
@@ -86,7 +88,11 @@ class _Proof:
         condition = next((c for side in (left, right) for c in _open_cases(side)), None)
         if condition is None:
             attempt = self._by_rewriting(left, right, known)
-            is_proved = attempt.is_proved or self._by_values(left, right, known)
+            is_proved = (
+                attempt.is_proved
+                or self._by_values(left, right, known)
+                or self._by_telescoping(left, right, known)
+            )
             return attempt._replace(is_proved=is_proved)
         cases = ((self._opened(condition), TRUE), (self._opened(negation(condition)), FALSE))
         for case, truth in cases:
@@ -129,6 +135,15 @@ class _Proof:
             if is_bounded and known.is_whole(name):
                 values = range(math.ceil(exact(lower)), math.floor(exact(upper)) + 1)
                 return all(self._holds(left, right, known.plus(Equal(name, k))) for k in values)
+        return False
+
+    def _by_telescoping(self, left: Expr, right: Expr, known: Assumptions) -> bool:
+        for obligations in telescopings(left, right, known) if self._may_telescope else ():
+            self._may_telescope = False  # An obligation is proved without it.
+            is_proved = all(self._holds(*obligation) for obligation in obligations)
+            self._may_telescope = True
+            if is_proved:
+                return True
         return False
 
     def _definition(self, known: Assumptions) -> dict[Symbol, Expr]:

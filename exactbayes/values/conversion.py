@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -34,7 +34,7 @@ MOST_VALUES = 10**7
 
 
 def is_vector(given: object) -> bool:
-    if isinstance(given, str | bytes | sympy.Basic | int | float):
+    if isinstance(given, str | bytes | bytearray | sympy.Basic | int | float):
         return False
     return isinstance(given, Iterable) and getattr(given, "ndim", 1) > 0
 
@@ -49,7 +49,8 @@ def to_expr(given: Any, name: str = "The value", fault: type[ExactBayesError] = 
         return UNDEFINED if math.isnan(given) else INFINITY if given > 0 else -INFINITY
     if isinstance(given, sympy.Basic):
         return from_sympy(given, lambda spelling: symbol(canonical_name(spelling)))
-    if isinstance(given, numbers.Rational):
+    kind = getattr(getattr(given, "dtype", None), "kind", "")
+    if isinstance(given, numbers.Rational) and kind != "m":  # NumPy takes a duration for one.
         return sympy.Rational(int(given.numerator), int(given.denominator))
     if hasattr(given, "formula"):
         return given.formula
@@ -64,10 +65,10 @@ def to_expr(given: Any, name: str = "The value", fault: type[ExactBayesError] = 
         return (-1) ** sign * int(mantissa) * power(sympy.Integer(2), int(exponent))
     if is_vector(given):
         return to_vector(given, name)
-    if hasattr(given, "dtype") and given.dtype.kind in "biuf":
+    if kind in ("b", "i", "u", "f") and not getattr(given, "mask", False):
         # A float32 means its own shortest decimal, which is not that of the double it widens to.
-        return to_expr(Decimal(str(given)) if given.dtype.kind == "f" else int(given))
-    raise fault(f"{name} must be a number, but it is {reprlib.repr(given)}.")
+        return to_expr(Decimal(str(given)) if kind == "f" else int(given))
+    raise _no_number(name, given, fault)
 
 
 def to_scalar(given: object, name: str) -> Expr:
@@ -97,20 +98,18 @@ def to_vector(given: Any, name: str) -> Expr:
 def to_data(given: object, name: str) -> Expr:
     """The value of a model's variable: finite, and a number wherever it is given as text."""
     if is_vector(given):
-        vector = to_vector(given, name)
-        for position, item in enumerate(given if isinstance(given, list | tuple) else (), 1):
-            if isinstance(vector, Data):
-                break
-            if isinstance(item, str) and free_symbols(vector.args[position - 1]):
-                raise DataError(
-                    f"{name}[{position}] must be a number, but it is {reprlib.repr(item)}."
-                )
+        items: Any = list(given) if isinstance(given, Iterator) else given
+        vector = to_vector(items, name)
+        if isinstance(vector, Vector):
+            for position, (item, entry) in enumerate(zip(items, vector.args, strict=True), 1):
+                if isinstance(item, str) and free_symbols(entry):
+                    raise _no_number(f"{name}[{position}]", str(item))
         return vector
     expr = to_expr(given, name, DataError)
     if isinstance(expr, Vector) and all(entry.is_Rational for entry in expr.args):
         return Data(name, [exact(entry) for entry in expr.args])
     if expr is UNDEFINED:
-        raise DataError(f"{name} must be a number, but it is {reprlib.repr(given)}.")
+        raise _no_number(name, given)
     return expr
 
 
@@ -130,7 +129,11 @@ def _entry(item: object, name: str) -> Expr:
     try:
         expr = to_expr(item, name, DataError)
     except ModelError as error:
-        raise DataError(f"{name} must be a number, but it is {reprlib.repr(item)}.") from error
+        raise _no_number(name, item) from error
     if expr in NOT_FINITE:
         raise DataError(f"{name} must be a finite number, but it is {reprlib.repr(item)}.")
     return expr
+
+
+def _no_number(name: str, given: object, fault: type[ExactBayesError] = DataError) -> Exception:
+    return fault(f"{name} must be a number, but it is {reprlib.repr(given)}.")

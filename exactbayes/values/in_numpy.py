@@ -49,3 +49,18 @@ class InNumPy:
             return applied(object)
         except (TypeError, AttributeError):
             return applied(float)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        """The same for functions such as `np.isclose`, which need doubles on the way."""
+        exactly = getattr(function, "__wrapped__", function)  # It does not call back here.
+        try:
+            return exactly(*args, **options)
+        except (TypeError, AttributeError):
+            keywords = {name: _as_doubles(option) for name, option in options.items()}
+            return exactly(*_as_doubles(args), **keywords)
+
+
+def _as_doubles(given: Any) -> Any:
+    if type(given) in (list, tuple):
+        return type(given)(map(_as_doubles, given))
+    return float(given) if isinstance(given, InNumPy) else given  # type: ignore[arg-type]

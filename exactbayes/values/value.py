@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 import operator
 from collections.abc import Callable
 from decimal import Decimal
@@ -244,6 +245,12 @@ class Value(Shown, Frozen, InNumPy):
     def __pow__(self, other: object) -> Value:
         return self._combined(other, power)
 
+    def __floordiv__(self, other: object) -> Value:
+        return self._combined(other, lambda a, b: Floor(a / b))
+
+    def __mod__(self, other: object) -> Value:
+        return self._combined(other, lambda a, b: a - b * Floor(a / b))
+
     __radd__, __rmul__ = __add__, __mul__
 
     def __rsub__(self, other: object) -> Value:
@@ -251,6 +258,12 @@ class Value(Shown, Frozen, InNumPy):
 
     def __rtruediv__(self, other: object) -> Value:
         return self._combined(other, lambda a, b: b / a)
+
+    def __rfloordiv__(self, other: object) -> Value:
+        return self._combined(other, lambda a, b: Floor(b / a))
+
+    def __rmod__(self, other: object) -> Value:
+        return self._combined(other, lambda a, b: b - a * Floor(b / a))
 
     def __rpow__(self, other: object) -> Value:
         return self._combined(other, lambda a, b: power(b, a))
@@ -260,6 +273,8 @@ class Value(Shown, Frozen, InNumPy):
 
     def __pos__(self) -> Value:
         return self
+
+    real, imag = property(__pos__), 0
 
     def __abs__(self) -> Value:
         return Value.of(Absolute(self.formula), self.scope)
@@ -324,6 +339,9 @@ class Value(Shown, Frozen, InNumPy):
         return Value.of, (self.formula, self.scope, self._steps, self.reason)
 
 
+numbers.Real.register(Value)  # `pytest.approx` says that anything else is unequal.
+
+
 def _absorbed_by_infinity(formula: Expr) -> Expr:
     """A sum or product of an infinity and finite numbers, which SymPy cannot know the sign of."""
     first, *rest = formula.args
@@ -349,7 +367,7 @@ def _operand(other: object) -> Expr | None:
 
 
 def _digit_count(count: int) -> int:
-    if not hasattr(count, "__index__") or count < 1:
+    if not isinstance(count, numbers.Integral) or count < 1:
         raise ModelError(f"The number of digits must be a whole number from 1, not {count!r}.")
     if count > MOST_DIGITS:
         raise LimitError(f"The limit is {MOST_DIGITS:,} digits.")

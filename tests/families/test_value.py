@@ -4,6 +4,7 @@ import decimal
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from family_strategies import SCALAR, members
 from hypothesis import given, settings
@@ -45,6 +46,13 @@ def test_rounding_is_that_of_fractions(number, places):
     assert Fraction(round(value, places)) == round(number, places)
 
 
+@given(st.fractions(max_denominator=50), st.fractions(max_denominator=50).filter(bool))
+def test_division_with_a_remainder_is_that_of_fractions(a, b):
+    assert (
+        (eb.Value(a) // b, eb.Value(a) % b) == (a // eb.Value(b), a % eb.Value(b)) == divmod(a, b)
+    )
+
+
 def test_rounding_sees_past_a_double():
     assert math.ceil(eb.Value("1 + exp(-200)")) == 2 and round(eb.Value("1/2 + exp(-200)")) == 1
 
@@ -66,8 +74,6 @@ def test_equality_knows_the_length_of_the_data():
 
 
 def test_numpy_functions_stay_exact_where_they_can():
-    import numpy as np
-
     tiny, third = eb.Value("exp(-1000)"), eb.Value("1/3")
     assert np.log(tiny) == -1000 and np.exp(eb.Value(-1000)) == tiny
     assert np.log1p(np.expm1(third)) == third and np.sqrt(third * third) == third
@@ -75,3 +81,25 @@ def test_numpy_functions_stay_exact_where_they_can():
     assert np.float64(3) * third == 1 and list(np.array([3, 6]) * third) == [1, 2]
     assert np.std([third, 3 * third]) == third
     assert np.sin(third) == np.sin(1 / 3) and not np.isnan(third)
+
+
+def test_it_can_be_compared_within_a_tolerance():
+    third = eb.Value("1/3")
+    assert np.isclose(0.33333333, third) and not np.allclose([1 / 3, 0.34], third)
+    assert np.percentile([0, 3], 100 * third) == pytest.approx(1)
+    assert third == pytest.approx(0.33333333) and third != pytest.approx(0.34)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda: np.array(["1", "NA"]),
+        lambda: iter(["1", "NA"]),
+        lambda: np.ma.array([1, 2], mask=[0, 1], dtype="int32"),
+        lambda: [1, np.timedelta64(2, "s")],
+    ],
+    ids=["array of text", "iterator", "masked", "duration"],
+)
+def test_what_is_no_number_is_no_datum(given):
+    with pytest.raises(eb.DataError, match=r"y\[2\] must be a number"):
+        eb.Value("sum(y)").subs(y=given())

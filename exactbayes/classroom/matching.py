@@ -40,10 +40,8 @@ class Match:
     """Together they give the chance of a match."""
 
 
-def is_matched_by_chance(variable: Variable) -> bool:
-    """Data from a Density with unknowns in it are not drawn. A coin that has the observed value's
-    probability decides instead whether they would have matched, which comes to the same.
-    """
+def is_an_open_density(variable: Variable) -> bool:
+    """Whether it is a Density with other unknowns in it, or an index."""
     return isinstance(variable.law, Density) and not variable.law.is_numeric
 
 
@@ -56,7 +54,7 @@ def match_for(post: Posterior, variable: Variable) -> Match:
     values, element = [*map(exact_datum, data.values)], Element(y, plate.index)
     used = free_symbols_of(variable.law.formulas())
     in_plates = {x for v in network.variables if v.plate for x in v.symbols}
-    if used & in_plates or is_matched_by_chance(variable):
+    if used & in_plates or is_an_open_density(variable):
         return Match(y)
     is_alone = not any(y in used_by(s) for s in network.program.statements)
 

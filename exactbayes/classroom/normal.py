@@ -11,7 +11,8 @@ from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, If, Less
 from exactbayes.algebra.elementary import Largest, Log, sqrt
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import NOT_FINITE, ZERO, Expr, Symbol, derivative, free_symbols
+from exactbayes.algebra.linear import slope_and_offset
+from exactbayes.algebra.node import NOT_FINITE, ONE, ZERO, Expr, Symbol, derivative, free_symbols
 from exactbayes.algebra.substitution import decided, rewritten, substitute
 from exactbayes.algebra.tidy import tidy
 from exactbayes.classroom.comparison import Comparison, rounded
@@ -21,6 +22,7 @@ from exactbayes.errors import ModelError, PrecisionError, UnsupportedError
 from exactbayes.families.choice import Choice
 from exactbayes.families.distribution import Distribution
 from exactbayes.families.normal import Normal
+from exactbayes.families.transformed import Transformed
 from exactbayes.integration.cases import has_kink
 from exactbayes.integration.maximum import log_slope
 from exactbayes.values.presentation import briefly
@@ -46,8 +48,7 @@ def normal_approximation(dist: Distribution) -> NormalApproximation:
     x = dist.dummy()
     known = scope.known.plus(dist.span().surely_contains(x))
     if dist.is_discrete:
-        before, at, after = (dist.density_formula(mode + k) for k in (-1, 0, 1))
-        curvature = Log(tidy(before * after / at**2))
+        curvature = _second_difference(dist, mode)
     else:
         kernel = Kernel.of(dist.density_formula(x), known).split(x)[0]
         _require_smooth(kernel, x, mode)
@@ -66,6 +67,22 @@ def normal_approximation(dist: Distribution) -> NormalApproximation:
     )
     origin = replace(dist.origin.without_source(), steps=Steps((*dist.steps(), step)))
     return NormalApproximation.to(dist, normal.derived(scope, origin))
+
+
+def _second_difference(dist: Distribution, mode: Expr) -> Expr:
+    """Of the log-probabilities at the mode and the values beside it, over the squared spacing."""
+    step = ONE
+    if isinstance(dist, Transformed):
+        u = dist.dummy()
+        line = slope_and_offset(dist.forward(u), u)
+        if line is None:
+            raise UnsupportedError("Values that are not evenly spaced have no curvature.")
+        step = line[0]
+    points = [mode + k * step for k in (-1, 0, 1)]
+    if dist.is_numeric and not all(Value.of(dist.density_at(point)) for point in points):
+        raise ModelError("A value beside the mode is impossible, so no Normal matches it there.")
+    before, at, after = map(dist.density_formula, points)
+    return Log(tidy(before * after / at**2)) / step**2
 
 
 def _inner_mode(dist: Distribution) -> tuple[Expr, Expr]:
@@ -106,7 +123,7 @@ def _settled(less: Expr) -> Expr:
 
 
 def _require_smooth(kernel: Kernel, x: Symbol, mode: Expr) -> None:
-    """The slope must pass through zero, and not jump over it."""
+    """The slope must pass through zero, and neither jump nor turn as it does."""
     if not has_kink(kernel.formula, x):
         return
     if free_symbols(mode):
@@ -114,14 +131,19 @@ def _require_smooth(kernel: Kernel, x: Symbol, mode: Expr) -> None:
     centre = Value.of(mode)
     step = (abs(centre) + 1) / 10**20
 
-    def bend(h: Value) -> Value:
-        at = (substitute(unblended(kernel.log), {x: (centre + k * h).formula}) for k in (-1, 0, 1))
-        before, middle, after = map(Value.of, at)
-        return (2 * middle - before - after) / h**2
+    def log_density(at: Value) -> Value:
+        return Value.of(substitute(unblended(kernel.log), {x: at.formula}))
 
-    # At a corner, halving the step doubles the second difference quotient.
-    if bend(step / 2) > bend(step) * 3 / 2:
-        raise ModelError("The density has a corner at its mode, so no Normal matches it there.")
+    # At a smooth peak, the fall is the same multiple of h^2 on both sides and for any small h.
+    bends = [
+        float((log_density(centre) - log_density(centre + h)) / h**2)
+        for h in (step, -step, step / 2)
+    ]
+    if max(bends) > 1.001 * min(bends):
+        raise ModelError(
+            "The density has a corner at its mode, or a jump in its curvature, so no Normal "
+            "matches it there."
+        )
 
 
 class NormalApproximation(Normal):

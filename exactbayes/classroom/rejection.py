@@ -11,6 +11,7 @@ from typing import Any
 
 from exactbayes.algebra.node import Symbol, free_symbols
 from exactbayes.classroom.comparison import rounded
+from exactbayes.classroom.conditionals import real_names
 from exactbayes.classroom.matching import chance_of
 from exactbayes.classroom.questions import read_event
 from exactbayes.classroom.simulation import Simulation, value_of
@@ -94,10 +95,8 @@ class RejectionSample(Shown, Frozen):
         names = free_symbols(network.expanded(observations.with_indices(written)))
         if names.isdisjoint(self._columns):
             raise ModelError(f"{question} is given or constant, so it has no draws.")
-        real = {
-            x for v in network.variables if not v.law.is_discrete for x in (*v.names, *v.symbols)
-        }
-        return as_given(value_of(observations, written, self._columns), names.isdisjoint(real))
+        is_discrete = names.isdisjoint(real_names(network))
+        return as_given(value_of(observations, written, self._columns), is_discrete)
 
     @cached_property
     def acceptance_probability(self) -> Value:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from exactbayes.algebra.conditions import Equal
 from exactbayes.algebra.node import Expr, Symbol, free_symbols, walk
 from exactbayes.algebra.vectors import Element
-from exactbayes.classroom.matching import Match, is_matched_by_chance, match_for
+from exactbayes.classroom.conditionals import conditionals, real_names
+from exactbayes.classroom.matching import Match, is_an_open_density, match_for
 from exactbayes.display.text import to_text
 from exactbayes.errors import ImproperError, ModelError, UnsupportedError
 from exactbayes.families.arrays import Array, Columns, evaluated, log_evaluated, np
@@ -31,11 +32,16 @@ class Simulation:
         self.matches: dict[Variable, Match] = {v: match_for(post, v) for v in given}
         self.width = sum(map(_width, network.variables))
         """How many numbers one run draws."""
+        self._conditionals = {
+            v: conditionals(v, network)
+            for v in network.variables
+            if v.unknowns and (v.law is None or is_an_open_density(v))
+        }
 
     def _require_drawable(self, variable: Variable) -> None:
         name = ", ".join(x.name for x in variable.names)
-        if variable.law is None:
-            raise UnsupportedError(f"Draws from the joint Density of {name} are out of reach.")
+        if variable.law is None and len(variable.unknowns) < len(variable.names):
+            raise UnsupportedError(f"Data from the joint Density of {name} cannot be matched.")
         if not variable.is_normalised and not self._observations.are_proper([variable]):
             raise ImproperError(
                 f"The prior of {name} is improper, so nothing can be drawn from it. "
@@ -46,7 +52,7 @@ class Simulation:
 
     def _require_possible(self, fact: Expr) -> None:
         network = self._network
-        real = {x for v in network.variables if not v.law.is_discrete for x in v.names}
+        real = real_names(network)
         for part in walk(network.inlined(fact)):
             is_real = isinstance(part, Equal) and free_symbols(part) & real
             if is_real and not network.known.is_whole(part.gap):
@@ -64,14 +70,22 @@ class Simulation:
             plate, name = variable.plate, variable.names[0]
             own = {**columns, plate.index: _indices(plate)} if plate else columns
             shape = count, _width(variable)
-            if variable in self.matches and is_matched_by_chance(variable):
+            if variable in self.matches and is_an_open_density(variable):
+                # Such data are not drawn. A coin that has the observed value's probability
+                # decides instead whether they would have matched, which comes to the same.
                 kernel = variable.kernel
                 is_lucky = np.log(sampler.generator.random(shape)) < log_evaluated(
                     kernel.formula, own
                 )
                 is_kept &= (is_lucky & (evaluated(kernel.condition, own) == 1)).all(axis=1)
                 continue
-            draws = sampler.draws(variable.law, shape, own)
+            if variable.law is None:
+                for x, law in self._conditionals[variable]:
+                    columns[x] = sampler.draws(law, (count, 1), columns)
+                    is_kept &= ~np.isnan(columns[x][:, 0])
+                continue
+            ((_, law),) = self._conditionals.get(variable, [(name, variable.law)])
+            draws = sampler.draws(law, shape, own)
             if variable in self.matches:
                 statistic = self.matches[variable].statistic
                 observed = np.atleast_2d(evaluated(variable.at, own))
@@ -112,7 +126,7 @@ def _indices(plate: Plate) -> Array:
 def _width(variable: Variable) -> int:
     if variable.plate:
         return int(variable.plate.size - variable.plate.first) + 1
-    return int(variable.law.size) if variable.is_vector else 1
+    return int(variable.law.size) if variable.is_vector else len(variable.names)
 
 
 def _never_matched(name: str, event: str) -> ModelError:

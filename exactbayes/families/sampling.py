@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from exactbayes.algebra.node import free_symbols_of, rational
+from exactbayes.algebra.node import Expr, Symbol, free_symbols_of, rational
 from exactbayes.errors import LimitError, ModelError, UnsupportedError
 from exactbayes.families.arrays import Array, Columns, evaluated, np
 from exactbayes.families.choice import POSITION, Choice
@@ -16,6 +16,7 @@ from exactbayes.families.inversion import Inversion
 from exactbayes.families.mixture import Mixture
 from exactbayes.families.transformed import Transformed
 from exactbayes.families.truncated import Truncated
+from exactbayes.values.conversion import to_expr
 from exactbayes.values.numeric import require_numeric, whole_number
 from exactbayes.values.value import Value
 
@@ -25,6 +26,7 @@ MOST_DRAWS = 100_000_000
 _LARGEST_RATE = 1e18
 _LEAST_KEPT = 0.05
 _MOST_REDRAWS = 2_000
+_MOST_TABLES = 50
 
 
 def _poisson(g: Any, size: Shape, rate: Array) -> Array:
@@ -111,7 +113,7 @@ class Sampler:
             raise ModelError(
                 f"The seed must be a whole number from 0, or a NumPy Generator, not {seed!r}."
             ) from None
-        self._inversions: dict[int, tuple[Distribution, Inversion]] = {}
+        self._tables: dict[tuple[object, ...], Inversion] = {}
 
     def draws(self, law: Any, shape: Shape, columns: Columns) -> Array:
         """Doubles, with nan where the parameters are not valid. A vector fills its row."""
@@ -153,14 +155,32 @@ class Sampler:
             and roughly(Value.of(law.kept)) > _LEAST_KEPT
         ):
             return self._redrawn(law, shape, columns)
-        if not law.is_numeric:
+        return self._tabulated(law, shape, columns)
+
+    def _tabulated(self, law: Distribution, shape: Shape, columns: Columns) -> Array:
+        """Through a table of its density, for each set of values that its symbols have."""
+        names = sorted(free_symbols_of(law.formulas()), key=str)
+        if not names:
+            return self._table(law, {}).draws(self.generator, shape)
+        cells = np.stack([np.broadcast_to(columns[x], shape).ravel() for x in names], axis=1)
+        found = np.full(len(cells), np.nan)
+        points = np.unique(cells[np.isfinite(cells).all(axis=1)], axis=0)
+        if len(points) > _MOST_TABLES:
             raise UnsupportedError(
-                "Draws from a Density that depends on other unknowns, or on an index, are out of "
-                "reach. Write it as a named family."
+                f"A Density that is no named family is drawn through a table for each value of "
+                f"{', '.join(map(str, names))}, which is limited to {_MOST_TABLES} tables."
             )
-        if id(law) not in self._inversions:
-            self._inversions[id(law)] = law, Inversion(law)
-        return self._inversions[id(law)][1].draws(self.generator, shape)
+        for point in points:
+            rows = (cells == point).all(axis=1)
+            values = dict(zip(names, map(to_expr, point.tolist()), strict=True))
+            found[rows] = self._table(law, values).draws(self.generator, (rows.sum(),))
+        return found.reshape(shape)
+
+    def _table(self, law: Any, values: dict[Symbol, Expr]) -> Inversion:
+        key = type(law), law.args, *values.values()
+        if key not in self._tables:
+            self._tables[key] = Inversion(law.substituted(values) if values else law)
+        return self._tables[key]
 
     def _named(self, law: Distribution, shape: Shape, columns: Columns) -> Array:
         draw = _NAMED[type(law).__name__]

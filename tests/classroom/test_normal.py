@@ -35,6 +35,12 @@ def test_counts_use_the_second_difference():
     assert float(normal.var()) == pytest.approx(1 / math.log(11 / 10))
 
 
+def test_a_multiple_of_a_count_uses_its_own_spacing():
+    normal = eb.normal_approximation(eb.Model("k ~ Poisson(10.5)").prior("1 - k/2"))
+    assert normal.mean() == -4
+    assert float(normal.var()) == pytest.approx(1 / math.log(11 / 10) / 4)
+
+
 def test_a_corner_away_from_the_mode_does_no_harm():
     post = eb.Model("m ~ Laplace(0, 1); y ~ Normal(m, sd=1)").observe(y=3)
     normal = eb.normal_approximation(post["m"])
@@ -63,6 +69,8 @@ def test_it_serves_as_a_normal():
         (lambda: eb.Uniform(0, 1), "no single mode"),
         (lambda: eb.Laplace(0, 1), "corner"),
         (lambda: eb.Density("exp(-abs(x) - x^2)"), "corner"),
+        (lambda: eb.Density("exp(-x^2*(1 if x > 0 else 4))"), "jump in its curvature"),
+        (lambda: eb.Categorical([0, 0.7, 0.3]), "beside the mode is impossible"),
         (lambda: eb.Density("exp(-x^4)"), "not curved"),
         (lambda: eb.Dirichlet([2, 3]), "one number"),
         (eb.Flat, "improper"),

@@ -42,6 +42,22 @@ def test_simulation_and_derivation_agree(model, facts, values, question, matchin
     assert float(sample.acceptance_probability) == pytest.approx(rate, rel=4 / math.sqrt(4000))
 
 
+@pytest.mark.parametrize(
+    ("prior", "mean"),
+    [
+        ("a, b ~ Density(a < b, Reals(0, 1), Reals(0, 1))", 2 / 3 - 1 / 3),
+        ("a, b ~ Density(a + 2*b, Reals(0, 1), Reals(0, 1))", 11 / 18 - 5 / 9),
+        ("a, b ~ Density(1/(a + b), Integers(1, 1), Integers(1, 2))", 2 / 5),
+        ("a ~ Gamma(5, rate=1); b ~ Density(exp(-a*b), Reals(0))", 1 / 4 - 5),
+        # The mean of b is a^(1/4)/sqrt(2).
+        ("a ~ Choice([1, 16]); b ~ Density(1/(a + b^4), Reals(0))", 1.5 / math.sqrt(2) - 8.5),
+    ],
+)
+def test_a_density_of_several_unknowns(prior, mean):
+    gaps = eb.rejection_sample(eb.Model(prior).observe(), 40_000, seed=3)["b - a"]
+    assert abs(gaps.mean() - mean) < 4 * gaps.std() / 200
+
+
 def test_it_says_when_it_stopped_short():
     post = eb.Model("l ~ Gamma(2, rate=0.1); S ~ Poisson(5*l)").observe(S=10)
     sample = eb.rejection_sample(post, seed=1)
@@ -78,6 +94,12 @@ def test_a_seed_fixes_it_and_its_draws_cannot_be_changed():
         ("l ~ Density(1/l, Reals(0)); y ~ Poisson(l)", {"y": 2}, eb.ImproperError, "prior of l"),
         ("m ~ Normal(0, sd=1); y ~ Normal(m, sd=1)", {"y": 1}, eb.ModelError, "y is continuous"),
         ("a ~ Beta(1, 1); b ~ Beta(1, 1); s = a + b", {"s": 1}, eb.ModelError, "continuous"),
+        (
+            "a ~ Beta(1, 1); b ~ Density(exp(-b)/(a + b^4), Reals(1))",
+            {},
+            eb.UnsupportedError,
+            "Given a",
+        ),
         ("p ~ Beta(a, 1); y ~ Binomial(5, p)", {"y": 4}, eb.ModelError, "depends on a"),
     ],
 )

@@ -120,7 +120,7 @@ class Assumptions:
         if condition in (TRUE, FALSE) or condition in self._stated:
             return condition is not FALSE
         if isinstance(condition, Comparison):
-            if any(side in NOT_FINITE for side in condition.args):
+            if not condition.has_finite_sides:
                 return self._holds_at_infinity(condition)
             signs = self.signs(-condition.gap)
             return (
@@ -154,7 +154,7 @@ class Assumptions:
             return bool(expr.is_Integer)
         if isinstance(expr, Floor | Condition | Length):
             return True
-        if Whole(expr) in self._stated or Whole(expr) in self._instances(expr):
+        if expr in self._wholes or (self._general and Whole(expr) in self._instances(expr)):
             return True
         if isinstance(expr, OverIndex):
             return self.inside(expr).is_whole(expr.body)
@@ -226,6 +226,10 @@ class Assumptions:
                 yield self._signs_by_cases(expr)
 
     @cached_property
+    def _wholes(self) -> set[Expr]:
+        return {condition.args[0] for condition in self.conditions if isinstance(condition, Whole)}
+
+    @cached_property
     def _general(self) -> list[ForAll]:
         return [condition for condition in self.conditions if isinstance(condition, ForAll)]
 
@@ -238,7 +242,7 @@ class Assumptions:
         if isinstance(fact, ForAll) and isinstance(fact.body, Less | AtMost):
             total = sum_over(fact.body.gap, *fact.args[1:])
             return [Inequality.of(total, False)]
-        if not isinstance(fact, Comparison) or any(side in NOT_FINITE for side in fact.args):
+        if not (isinstance(fact, Comparison) and fact.has_finite_sides):
             return []
         gap = fact.gap
         if isinstance(fact, Equal):

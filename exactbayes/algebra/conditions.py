@@ -64,6 +64,10 @@ class Comparison(Condition):
     """The signs of left - right for which it holds."""
 
     @cached_property
+    def has_finite_sides(self) -> bool:
+        return not any(side in NOT_FINITE for side in self.args)
+
+    @cached_property
     def gap(self) -> Expr:
         """right - left."""
         return self.args[1] - self.args[0]

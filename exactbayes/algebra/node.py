@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import sympy
@@ -167,14 +168,21 @@ def free_symbols(expr: Expr) -> frozenset[Symbol]:
     """The symbols that the value depends on. Nodes remember theirs."""
     if not expr.args:
         return frozenset((expr,)) if expr.is_Symbol else frozenset()
-    memory = expr.__dict__ if isinstance(expr, Node) else {}
-    if "free" not in memory:
+    if not isinstance(expr, Node):
+        return _free_in_arithmetic(expr)
+    if "free" not in expr.__dict__:
         parts = [free_symbols(arg) for arg in expr.args]
         if isinstance(expr, Binder):
             parts[:2] = [parts[0] - parts[1]]
-        memory["free"] = frozenset().union(*parts)
-    found: frozenset[Symbol] = memory["free"]
+        expr.__dict__["free"] = frozenset().union(*parts)
+    found: frozenset[Symbol] = expr.__dict__["free"]
     return found
+
+
+@lru_cache(maxsize=8192)
+def _free_in_arithmetic(expr: Expr) -> frozenset[Symbol]:
+    """SymPy's own classes have no room for a memory."""
+    return free_symbols_of(expr.args)
 
 
 def free_symbols_of(exprs: Iterable[Expr]) -> frozenset[Symbol]:

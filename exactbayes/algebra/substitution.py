@@ -8,6 +8,7 @@ from exactbayes.algebra.conditions import FALSE, TRUE, Condition, Connective, If
 from exactbayes.algebra.elementary import power
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.node import ZERO, Binder, Expr, Symbol, depends, free_symbols, fresh_symbol
+from exactbayes.algebra.vectors import Vector
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Enclosure
 
@@ -56,6 +57,8 @@ def substitute(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
         return values.get(expr, expr)
     if isinstance(expr, Binder):
         return _into_binder(expr, values)
+    if isinstance(expr, Vector) and not depends(expr, *values):  # It may be long.
+        return expr
     if isinstance(expr, If):
         condition = decided(substitute(expr.args[0], values))
         if condition in (TRUE, FALSE):

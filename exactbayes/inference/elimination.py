@@ -6,14 +6,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, Less, conjuncts
-from exactbayes.algebra.indexed import Summation
+from exactbayes.algebra.conditions import FALSE, TRUE, conjuncts
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.linear import polynomial, quadratic_coefficients
-from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends, free_symbols, walk
-from exactbayes.algebra.rational import simplified, size
-from exactbayes.algebra.tidy import with_sums_split
-from exactbayes.display.steps import phrase
+from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, free_symbols, walk
+from exactbayes.algebra.rational import size
 from exactbayes.display.text import to_text
 from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.inference import narration
@@ -135,31 +131,9 @@ def _applied(joint: Joint, found: Elimination) -> Joint:
     if finite_if is FALSE:
         reason = narration.infinite_integral(integration, joint.name)
         raise ImproperError(f"The posterior is improper: {to_text(reason)}.")
-    after, finite_if = _without_parabolas(after.with_constant_conditions_stated(), finite_if)
-    after = with_finite_total(after, finite_if, x)
+    after = with_finite_total(after.with_constant_conditions_stated(), finite_if, x)
     notes = after.steps[len(joint.steps) :]
     return replace(after, steps=(*joint.steps, *narration.eliminated(joint, found, after), *notes))
-
-
-def _without_parabolas(joint: Joint, finite_if: Expr) -> tuple[Joint, Expr]:
-    """A sum of squares over symbolic data is a parabola in an unknown that ranges over the reals.
-
-    If that opens upwards, it is positive almost everywhere just when its vertex is not below zero.
-    """
-    conditions = []
-    for condition in conjuncts(finite_if):
-        involved = free_symbols(condition) & set(joint.symbols)
-        is_in_sum = isinstance(condition, Less) and condition.has(Summation) and len(involved) == 1
-        if is_in_sum and not (joint.is_surely_proper or depends(joint.kernel.condition, *involved)):
-            by_degree = polynomial(with_sums_split(condition.gap), *involved)
-            if by_degree and max(by_degree) == 2:
-                a, b, c = quadratic_coefficients(by_degree)
-                opens_upwards, needed_by = Less(ZERO, simplified(a)), phrase("The derivation")
-                scope = joint.scope.requiring(opens_upwards, UnsupportedError, needed_by)
-                joint = replace(joint, scope=scope)
-                condition = AtMost(ZERO, simplified(4 * a * c - b**2))
-        conditions.append(condition)
-    return joint, AllOf(*conditions)
 
 
 def lazy_nodes(expr: Expr, unknowns: set[Symbol]) -> set[Expr]:

@@ -9,8 +9,11 @@ from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, Less, conj
 from exactbayes.algebra.elementary import Absolute
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, derivative, free_symbols
+from exactbayes.algebra.linear import polynomial, quadratic_coefficients
+from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, derivative, free_symbols
+from exactbayes.algebra.rational import simplified
 from exactbayes.algebra.solving import is_bound, isolated
+from exactbayes.algebra.tidy import with_sums_split
 from exactbayes.algebra.witness import witness
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
@@ -43,6 +46,8 @@ def with_finite_total(joint: Joint, finite_if: Expr, x: Symbol) -> Joint:
             continue
         if involved and _fails_only_on_a_null_set(joint, condition):
             continue  # What is left has a pole there, and its own integral judges that.
+        joint, condition = _without_parabola(joint, condition)
+        involved = free_symbols(condition) & set(joint.symbols)
         failure = _where_it_fails(joint, condition) if involved else negation(condition)
         if failure is FALSE:
             continue
@@ -62,12 +67,11 @@ def with_finite_total(joint: Joint, finite_if: Expr, x: Symbol) -> Joint:
 
 
 def _fails_only_on_a_null_set(joint: Joint, condition: Expr) -> bool:
-    reals = {unknown.symbol for unknown in joint.unknowns if not unknown.is_discrete}
-    known = joint.inside
-    return isinstance(condition, Less) and _is_mostly_positive(condition.gap, reals, known)
+    gap = condition.gap if isinstance(condition, Less) else ZERO
+    return _is_mostly_positive(gap, joint.reals, joint.inside)
 
 
-def _is_mostly_positive(expr: Expr, reals: set[Symbol], known: Assumptions) -> bool:
+def _is_mostly_positive(expr: Expr, reals: tuple[Symbol, ...], known: Assumptions) -> bool:
     """Evidently so almost everywhere, as a sum of distances from a real unknown is."""
     if known.is_positive(expr):
         return True
@@ -83,6 +87,24 @@ def _is_mostly_positive(expr: Expr, reals: set[Symbol], known: Assumptions) -> b
     pairs = zip(are_positive, expr.args, strict=True)
     is_never_negative = all(found or known.direction(arg) > 0 for found, arg in pairs)
     return all(are_positive) or (expr.is_Add and any(are_positive) and is_never_negative)
+
+
+def _without_parabola(joint: Joint, condition: Expr) -> tuple[Joint, Expr]:
+    """A sum of squares over symbolic data is a parabola in an unknown that ranges over the reals.
+
+    If that opens upwards, it is positive almost everywhere just when its vertex is not below zero.
+    """
+    involved = free_symbols(condition) & set(joint.symbols)
+    is_in_sum = isinstance(condition, Less) and condition.has(Summation) and len(involved) == 1
+    if not is_in_sum or depends(joint.kernel.condition, *involved):
+        return joint, condition
+    by_degree = polynomial(with_sums_split(condition.gap), *involved)
+    if not by_degree or max(by_degree) != 2:
+        return joint, condition
+    a, b, c = quadratic_coefficients(by_degree)
+    opens_upwards = Less(ZERO, simplified(a))
+    scope = joint.scope.requiring(opens_upwards, UnsupportedError, phrase("The derivation"))
+    return replace(joint, scope=scope), AtMost(ZERO, simplified(4 * a * c - b**2))
 
 
 def _where_it_fails(joint: Joint, condition: Expr) -> Expr:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from statistics import NormalDist
@@ -11,8 +12,8 @@ from typing import Any
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
-from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Equal, Less, conjuncts
-from exactbayes.algebra.elementary import Log, Smallest, sqrt
+from exactbayes.algebra.conditions import TRUE, AtMost, Condition, Equal, Less, conjuncts
+from exactbayes.algebra.elementary import Largest, Log, Smallest, sqrt
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.symmetry import Centre, is_mirrored
@@ -35,7 +36,7 @@ from exactbayes.display.steps import DensityOf, Phrase, Steps, phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import UnsupportedError
 from exactbayes.families.distribution import Distribution
-from exactbayes.families.expectation import may_be_infinite
+from exactbayes.families.expectation import may_be_infinite, probability
 from exactbayes.families.origin import Origin
 from exactbayes.families.support import Support
 from exactbayes.inference import narration
@@ -44,6 +45,13 @@ from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.joint import Joint
 from exactbayes.inference.numeric_core import is_lazy, nested_total
+
+_MOST_INNER_SUMS = 100
+
+
+def _is_long(total: Summation) -> bool:
+    width = total.upper - total.lower
+    return bool(width.is_Integer and width > _MOST_INNER_SUMS)
 
 
 class Implied(Distribution):
@@ -65,12 +73,16 @@ class Implied(Distribution):
         found: Factorisation = self.args[0]
         return found
 
+    @property
+    def _joint(self) -> Joint:
+        return self._factorisation.joint
+
     def formulas(self) -> list[Expr]:
-        joint = self._factorisation.joint
+        joint = self._joint
         return [*(joint.kernel.symbols | free_symbols(self.args[1])).difference(joint.symbols)]
 
     def dummy(self, *others: Expr) -> Symbol:
-        return super().dummy(*others, *self._factorisation.joint.symbols)
+        return super().dummy(*others, *self._joint.symbols)
 
     @property
     def is_proper(self) -> bool | None:
@@ -81,12 +93,11 @@ class Implied(Distribution):
 
     @cached_property
     def _known(self) -> Assumptions:
-        joint = self._factorisation.joint
-        return joint.inside
+        return self._joint.inside
 
     @property
     def is_discrete(self) -> bool:
-        joint = self._factorisation.joint
+        joint = self._joint
         used = (u for u in joint.unknowns if u.symbol in free_symbols(self.args[1]))
         return all(u.is_discrete for u in used) or self._known.is_whole(self.args[1])
 
@@ -97,7 +108,7 @@ class Implied(Distribution):
 
     @cached_property
     def _own_joint(self) -> Joint | None:
-        return next(self._with_own_variable(self._factorisation.joint), None)
+        return next(self._with_own_variable(self._joint), None)
 
     @cached_property
     def _exact_span(self) -> Span | None:
@@ -139,21 +150,26 @@ class Implied(Distribution):
         return self._tail_or_sum(self._chance(Less(x, self.args[1])), x, is_upper=True)
 
     def _tail_or_sum(self, tail: Expr, x: Expr, is_upper: bool) -> Expr:
-        """An infinite sum of finite sums has no bound, but a finite sum of masses has."""
-        series = (p for p in walk(tail) if isinstance(p, Summation) and is_lazy(p))
-        is_nested = any(
+        if not self._is_easier_by_masses(tail):
+            return tail
+        below = self._sum_of_masses(self.span().lower, self.rounded_down(x))
+        return 1 - below if is_upper else below
+
+    def _is_easier_by_masses(self, chance: Expr) -> bool:
+        """A long sum of inner sums is slow, and has no bound if it is infinite."""
+        if not (self.args[1].is_Symbol and self.is_discrete and self.span().lower.is_Integer):
+            return False
+        return any(
             isinstance(part, Summation) and depends(part, outer.variable)
-            for outer in series
+            for outer in walk(chance)
+            if isinstance(outer, Summation) and (is_lazy(outer) or _is_long(outer))
             for part in walk(outer.body)
         )
-        span = self.span()
-        if not (
-            is_nested and self.args[1].is_Symbol and self.is_discrete and span.lower.is_Integer
-        ):
-            return tail
-        k, last = self.dummy(x), Smallest(self.rounded_down(x), span.upper)
-        below = Summation(self.density_formula(k), k, span.lower, last)
-        return 1 - below if is_upper else below
+
+    def _sum_of_masses(self, first: Expr, last: Expr) -> Expr:
+        k, span = self.dummy(first, last), self.span()
+        ends = Largest(first, span.lower), Smallest(last, span.upper)
+        return Summation(self.density_formula(k), k, *ends)
 
     def _inside(self, x: Expr, compare: Any) -> Expr:
         """For an x that is known to be within the support, which lets events be solved."""
@@ -167,9 +183,12 @@ class Implied(Distribution):
         return self._tail_or_sum(self._inside(x, Less(x, self.args[1])), x, is_upper=True)
 
     def mass_of(self, span: Span, known: Assumptions) -> Expr:
-        return self._chance(
-            AllOf(AtMost(span.lower, self.args[1]), AtMost(self.args[1], span.upper))
-        )
+        chance = self._chance(replace(span, is_discrete=False).contains(self.args[1]))
+        if not self._is_easier_by_masses(chance):
+            return chance
+        if span.upper is INFINITY:
+            return self.above(span.lower - 1)
+        return self._sum_of_masses(span.lower, span.upper)
 
     def quantile_at(self, below: Expr, above: Expr) -> Expr:
         if self.is_discrete and not self._known.is_whole(self.args[1]):
@@ -203,7 +222,7 @@ class Implied(Distribution):
         return self._centred(super().mode_formula())
 
     def _centred(self, place: Expr) -> Expr:
-        joint = self._factorisation.joint
+        joint = self._joint
         is_plain = self.is_numeric and not self.is_discrete
         is_centred = is_plain and is_mirrored(joint.kernel, self.args[1], joint.symbols)
         return Centre(place) if is_centred else place
@@ -218,7 +237,7 @@ class Implied(Distribution):
             )
         rest = eliminate(joint, keep=[new])
         if len(rest.unknowns) > 2:  # Others may have had closed forms before the change.
-            reduced = eliminate(self._factorisation.joint, keep=free_symbols(self.args[1]))
+            reduced = eliminate(self._joint, keep=free_symbols(self.args[1]))
             options = (eliminate(j, keep=[new]) for j in self._with_own_variable(reduced))
             rest = min([rest, *options], key=lambda option: len(option.unknowns))
         others = [x for x in rest.symbols if x != new]
@@ -234,6 +253,10 @@ class Implied(Distribution):
         return self._chance(Equal(self.args[1], x)) if self.is_discrete else super().density_at(x)
 
     def expectation(self, function: Expr, x: Symbol, known: Assumptions) -> Expr:
+        is_about_count = isinstance(function, Condition) and self.args[1] in self._joint.counts
+        chance = probability(self, function, x, known) if is_about_count else None
+        if chance is not None:
+            return chance
         return self._factorisation.expect(substitute(function, {x: self.args[1]}))
 
     def moment_formula(self, order: int) -> Expr:
@@ -276,7 +299,7 @@ class Implied(Distribution):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Implied):
             return False
-        ours, theirs = self._factorisation.joint, other._factorisation.joint
+        ours, theirs = self._joint, other._joint
         return (ours.kernel, self.args[1]) == (theirs.kernel, other.args[1])
 
     def __hash__(self) -> int:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import TRUE, conjuncts
+from exactbayes.algebra.conditions import TRUE, AtMost, conjuncts
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols
+from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, rational
 from exactbayes.algebra.solving import is_bound
 from exactbayes.algebra.span import Span, projected, stretches
+from exactbayes.algebra.vectors import Data, Element
 from exactbayes.display.steps import DensityOf, Phrase, Step, phrase
 from exactbayes.errors import DataError
 from exactbayes.families.catalogue import integrate_by_families
@@ -120,7 +121,7 @@ class Joint:
                 others = [(u.symbol, u.is_discrete) for u in self.unknowns[::-1] if u.symbol != x]
                 implied = conjuncts(projected(kernel.conditions, others, self.known) or TRUE)
                 ends = (c for c in implied if is_bound(c, x) and free_symbols(c) == {x})
-                kernel *= Kernel.where(*ends)
+                kernel *= Kernel.where(*ends, *_ends_from_lists(kernel, x))
         return replace(self, kernel=kernel)
 
     def without_constant(self) -> Joint:
@@ -142,6 +143,16 @@ class Joint:
             return self
         kept = tuple(unknown for unknown in self.unknowns if unknown.symbol in linked)
         return replace(self, kernel=kernel.split(*mine - linked)[1], unknowns=kept)
+
+
+def _ends_from_lists(kernel: Kernel, x: Symbol) -> Iterator[Expr]:
+    """What is at most an entry of a list of numbers is at most the largest of them."""
+    for condition in (c for c in kernel.conditions if is_bound(c, x)):
+        low, high = condition.args
+        if isinstance(high, Element) and isinstance(high.args[0], Data):
+            yield AtMost(x, rational(high.args[0].largest))
+        if isinstance(low, Element) and isinstance(low.args[0], Data):
+            yield AtMost(rational(low.args[0].smallest), x)
 
 
 def impossible() -> DataError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import FALSE, TRUE, Condition
+from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, fresh_symbol, walk
 from exactbayes.algebra.tidy import tidy
@@ -74,6 +75,8 @@ def _reads_better_than_a_table(law: Distribution, joint: Joint) -> bool:
 
 def closed_marginal(joint: Joint, question: Expr, new: Symbol) -> Distribution | None:
     """From a joint in which all else that can go is gone. None if another integral would remain."""
+    if joint.kernel.formula.has(GroupIntegral):
+        return None
     if question.is_Symbol:
         return of_last_unknown(joint) if len(joint.unknowns) == 1 else None
     symbols = [x for x in joint.symbols if x in free_symbols(question)]

@@ -14,7 +14,7 @@ from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, Whole
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ONE, Expr, Symbol, depends, free_symbols
+from exactbayes.algebra.node import ONE, Expr, Symbol, depends, free_symbols, walk
 from exactbayes.algebra.span import stretches
 from exactbayes.algebra.tidy import tidy
 from exactbayes.display.steps import DensityOf, Formula, Phrase, Step, phrase
@@ -199,6 +199,24 @@ def with_priors_changed(
     )
 
 
+def _completed_square(joint: Joint, integration: Integration) -> list[Step]:
+    """Where the family writes its density with a square (x - centre)^2 that the kernel lacks."""
+    x, (piece, *others) = integration.variable, integration.pieces
+    if others or piece.change or piece.member is None:
+        return []
+    known = joint.inside.plus(piece.member.domain())
+    standard = Kernel.of(piece.member.density_formula(x), known).split(x)[0].formula
+    squares = [
+        part.base
+        for part in walk(standard)
+        if part.is_Pow and part.exp == 2 and part.base.is_Add and depends(part, x)
+    ]
+    if not squares or piece.kernel.formula.has(squares[0] ** 2):
+        return []
+    why = phrase("A quadratic in {} is a multiple of {}, plus a constant.", x, squares[0] ** 2)
+    return [Step("complete the square", (Formula(joint.name, "∝", standard),), why)]
+
+
 def recognised(
     joint: Joint, integration: Integration, law: Distribution, prior: type | None
 ) -> list[Step]:
@@ -208,7 +226,8 @@ def recognised(
         return []
     if not isinstance(law, Density):
         steps = [
-            Step("recognise", (Formula(subject, "~", law),), phrase("{}.", _form(integration)))
+            *_completed_square(joint, integration),
+            Step("recognise", (Formula(subject, "~", law),), phrase("{}.", _form(integration))),
         ]
     elif integration.is_closed and integration.finite_if is not FALSE:
         constant = Formula(name, "=", tidy(law.density_formula(x)), law.span().surely_contains(x))

@@ -115,9 +115,8 @@ def restriction(
     network: Network, domain: Expr, law: Distribution, plate: Plate | None, data: tuple[Expr, ...]
 ) -> Kernel:
     """Sees that the parameters are valid. What remains restricts the unknowns."""
-    left = []
+    left, known = [], plate.inside(network.known) if plate else network.known
     for condition in conjuncts(domain):
-        known = plate.inside(network.known) if plate else network.known
         if known.holds(condition):
             continue
         _refuse_real_counts(network, condition, law)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import sympy
 
@@ -22,6 +22,8 @@ class Integral(Binder):
 
     label = "integral"
     headroom = 200
+    is_estimated: ClassVar[bool] = False
+    """Whether no integral of this kind is ever proved."""
 
     @classmethod
     def fold(cls, body: Expr, variable: Symbol, lower: Expr, upper: Expr) -> Expr | None:
@@ -33,8 +35,9 @@ class Integral(Binder):
 
     @property
     def is_double(self) -> bool:
-        """Whether the body holds another integral that depends on the variable."""
-        return any(isinstance(p, Integral) and depends(p, self.variable) for p in walk(self.body))
+        """Whether the body holds another integral that depends on the variable, or is estimated."""
+        inner = (part for part in walk(self.body) if isinstance(part, Integral))
+        return any(part.is_estimated or depends(part, self.variable) for part in inner)
 
     def convergence(self) -> Convergence:
         """From the asymptotics at the ends and at singular points, and a bound in between.

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import sympy
 
-from exactbayes.algebra.node import Binder, Compiled, Expr, Symbol
+from exactbayes.algebra.node import Binder, Compiled, Expr, Symbol, free_symbols
+from exactbayes.algebra.substitution import substitute
+from exactbayes.errors import UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
 
 if TYPE_CHECKING:
@@ -57,3 +60,42 @@ class Maximiser(Binder):
             return place
 
         return found
+
+
+class AtEveryMaximum(Binder):
+    """Over (function, x, lower, upper, maximiser): the one value it has at all of a tied top."""
+
+    label = "at_argmax"
+    headroom = 200
+
+    @classmethod
+    def in_sympy(cls, function: Expr, x: Symbol, lower: Expr, upper: Expr, place: Expr) -> Expr:
+        return sympy.Subs(function, x, place)
+
+    def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
+        from exactbayes.algebra.integrand.maxima import at_every_maximum
+
+        def found(_: tuple[Real, ...]) -> Real:
+            prec = evaluation.require_enclosures()
+            values = at_every_maximum(self.body, self.args[4].body, *self.limits, prec)
+            return Enclosure.between(None, None, prec) if values is None else values
+
+        return found
+
+
+def at_maximum(function: Expr, x: Symbol, place: Expr) -> Expr:
+    """The function at that place. A tie for the maximum is harmless if it makes no difference."""
+    from exactbayes.algebra.integrand.maxima import at_every_maximum, maximiser
+    from exactbayes.algebra.integrand.rows import NoModel
+
+    is_numeric = not free_symbols(place) and free_symbols(function) == {x}
+    if type(place) is Maximiser and is_numeric and function != x:
+        search = place.body, *place.limits, _EXACT_SEARCH_PREC
+        try:
+            maximiser(*search)
+        except UnsupportedError:
+            with suppress(NoModel, UnsupportedError):
+                values = at_every_maximum(function, *search)
+                if values is not None and values.accuracy() > _EXACT_SEARCH_PREC // 2:
+                    return AtEveryMaximum(function, *place.limits, place)
+    return substitute(function, {x: place})

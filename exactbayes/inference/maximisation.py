@@ -11,10 +11,10 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import TRUE, AtMost, Less, Whole, conjuncts
 from exactbayes.algebra.kernel import Kernel
+from exactbayes.algebra.maximum import at_maximum
 from exactbayes.algebra.node import Expr, Symbol, depends
 from exactbayes.algebra.solving import is_bound
 from exactbayes.algebra.span import Span, stretches
-from exactbayes.algebra.substitution import substitute
 from exactbayes.display.steps import Formula, Step, phrase
 from exactbayes.errors import UnsupportedError
 from exactbayes.integration.cases import has_kink
@@ -88,7 +88,7 @@ def _opened(condition: Expr, parameters: list[Symbol]) -> Expr:
 def _resolved(peaks: list[tuple[Symbol, Expr]], wanted: Collection[Symbol]) -> Expr:
     found = sympy.Tuple(*wanted)
     for x, peak in peaks:
-        found = sympy.Tuple(*(substitute(part, {x: peak}) for part in found))
+        found = sympy.Tuple(*(at_maximum(part, x, peak) for part in found))
     return found
 
 

@@ -23,6 +23,7 @@ from exactbayes.algebra.asymptotics.constants import (
     product,
 )
 from exactbayes.algebra.asymptotics.monomials import (
+    LOG_LOG_BOUND,
     LOGARITHM,
     UNIT,
     Bound,
@@ -33,7 +34,7 @@ from exactbayes.algebra.asymptotics.monomials import (
     most_of_products,
 )
 from exactbayes.algebra.elementary import Exp, power
-from exactbayes.algebra.node import HALF, INFINITY, ONE, ZERO, Expr, rational
+from exactbayes.algebra.node import INFINITY, ONE, ZERO, Expr, rational
 from exactbayes.numerics.enclosure import Enclosure
 
 Requirement = Callable[[int], bool]
@@ -255,9 +256,9 @@ class Calculus:
         if self.constants.sign(coefficient) < 0:
             raise Undecided("takes the logarithm of a negative number")
         log_log = None
-        if monomial.log_power is not ZERO:  # 0 < log log X < sqrt(log X)
+        if monomial.log_power is not ZERO:
             size_of = self.constants.size
-            log_log = Remainder(Monomial(ZERO, HALF), lambda _: size_of(monomial.log_power))
+            log_log = Remainder(LOG_LOG_BOUND, lambda _: size_of(monomial.log_power))
         count = self.order + 1
         coefficients = [logarithm(coefficient)]
         coefficients += [rational(Fraction((-1) ** (k + 1), k)) for k in range(1, count)]

@@ -10,7 +10,7 @@ import sympy
 
 from exactbayes.algebra.asymptotics.constants import BOUND_BITS, Constants, Undecided, product
 from exactbayes.algebra.elementary import Exp, Log, power
-from exactbayes.algebra.node import ONE, ZERO, Expr
+from exactbayes.algebra.node import HALF, ONE, ZERO, Expr
 from exactbayes.numerics import backend
 from exactbayes.numerics.enclosure import Enclosure
 
@@ -57,6 +57,8 @@ class Monomial(NamedTuple):
 
 Term = tuple[Monomial, Expr]
 UNIT, LARGE, LOGARITHM = Monomial(), Monomial(ONE), Monomial(ZERO, ONE)
+LOG_LOG_BOUND = Monomial(ZERO, HALF)
+"""0 < log log X < sqrt(log X)"""
 
 
 def collected(terms: Iterable[Term]) -> dict[Monomial, Expr]:

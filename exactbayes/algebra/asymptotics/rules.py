@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from functools import lru_cache, reduce
 
 import sympy
@@ -22,7 +23,8 @@ from exactbayes.algebra.asymptotics.expansions import (
     constant,
 )
 from exactbayes.algebra.asymptotics.gamma_series import polygamma
-from exactbayes.algebra.asymptotics.monomials import UNIT, Monomial
+from exactbayes.algebra.asymptotics.monomials import LOG_LOG_BOUND, UNIT, Monomial
+from exactbayes.algebra.asymptotics.moving_shapes import with_moving_shape
 from exactbayes.algebra.blend import Blend
 from exactbayes.algebra.conditions import Comparison, Condition, Connective, If, Not
 from exactbayes.algebra.data_rows import distinct_rows
@@ -43,7 +45,7 @@ from exactbayes.algebra.node import (
     rational,
 )
 from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, clamped_positions, derivative_family
-from exactbayes.algebra.slopes import slope_of
+from exactbayes.algebra.slopes import has_moving_shape, slope_of, without_moving_shape
 from exactbayes.algebra.special import (
     Expm1,
     IncompleteBeta,
@@ -230,7 +232,7 @@ class Expander(Calculus):
             self.variable, self.position, self.order, Constants(self.constants.known, loop)
         )
         is_sum = isinstance(loop, Summation)
-        row = inner.expand(loop.body) if is_sum else inner._log(loop.body)
+        row, logs = (inner.expand(loop.body), ZERO) if is_sum else inner._log_apart(loop.body)
         monomials = [m for m, _ in row.terms] + ([row.remainder.monomial] if row.remainder else [])
         if any(depends(c, loop.variable) for m in monomials for c in m.constants()):
             raise Undecided("has rows on different scales")
@@ -238,13 +240,25 @@ class Expander(Calculus):
         is_numeric = symbols == {self.variable}
         if is_numeric and not all(holds(_FAR) for holds in inner.requirements):
             raise Undecided("has rows of such different sizes that one bound does not serve")
-        count = Enclosure.of(int(loop.upper - loop.lower + 1), BOUND_BITS)
+        rows = loop.upper - loop.lower + 1
+        count = Enclosure.of(int(rows), BOUND_BITS)
         total = self.gather(
             [(m, Summation(c, *loop.args[1:])) for m, c in row.terms],
             [row.remainder and row.remainder.times(Remainder(UNIT, lambda _: count))],
         )
         self.requirements += inner.requirements
-        return total if is_sum else self.exp(total)
+        return total if is_sum else self.scaled(self.exp(total), ONE, Monomial(ZERO, logs * rows))
+
+    def _log_apart(self, expr: Expr) -> tuple[Expansion, Expr]:
+        """(log(expr / log(X)**k), k), since log log X is no term of an expansion."""
+        whole = self._log(expr)
+        if not whole.remainder or whole.remainder.monomial != LOG_LOG_BOUND:
+            return whole, ZERO
+        value = self.expand(expr)
+        k = self.factored(value)[1].log_power
+        if not k.is_Rational:
+            return whole, ZERO
+        return self.log(self.scaled(value, ONE, Monomial(ZERO, -k))), k
 
     def _special(self, node: Node) -> Expansion:
         """Its limit, less the integral of its derivative from here on."""
@@ -252,6 +266,8 @@ class Expander(Calculus):
         for k in clamped_positions(node):
             if self.sign(arguments[k]) <= 0:
                 return self.expand(node.func(*node.args[:k], ZERO, *node.args[k + 1 :]))
+        if (plain := without_moving_shape(node, self.variable)) is not node:
+            return self.expand(plain)
         limits = [self.limit(argument) for argument in arguments]
         family = derivative_family(node, self.variable)
         if family not in self._differentiated:
@@ -270,6 +286,9 @@ class Expander(Calculus):
             finally:
                 self._differentiated.remove(family)
         if isinstance(node, IncompleteBeta | LowerGamma | UpperGamma):
+            with suppress(Undecided):
+                if has_moving_shape(node, self.variable):
+                    return with_moving_shape(self, node)
             return _AT_MOST_ONE
         if any(end in NOT_FINITE for end in limits):
             raise Undecided(f"holds {node.label} of an argument that grows without bound")

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sympy
+
 from exactbayes.algebra.asymptotics import Approach, integrability
 from exactbayes.algebra.convergence import Convergence
+from exactbayes.algebra.elementary import power
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integrand.integrand import integrator
 from exactbayes.algebra.integrand.limits import (
@@ -18,7 +21,16 @@ from exactbayes.algebra.integrand.segments import Segment, segments
 from exactbayes.algebra.integrand.symmetry import is_odd
 from exactbayes.algebra.integrand.terms import reading
 from exactbayes.algebra.integrand.verdicts import end_verdicts, unbounded_near
-from exactbayes.algebra.node import Binder, Compiled, Expr, Symbol, depends, free_symbols
+from exactbayes.algebra.linear import polynomial
+from exactbayes.algebra.node import (
+    NOT_FINITE,
+    Binder,
+    Compiled,
+    Expr,
+    Symbol,
+    depends,
+    free_symbols,
+)
 from exactbayes.algebra.plane.integration import compile_line
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ImproperError, UnsupportedError
@@ -34,6 +46,8 @@ def compile_integral(
     node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...]
 ) -> Compiled:
     x = node.variable
+    if not evaluation.prec and (primitive := _of_polynomial(*node.args)) is not None:
+        return evaluation.function(primitive, variables)
     constant, general = constant_and_rest(in_lowest_terms(*node.args), x)
     front = evaluation.function(constant, variables)
     estimated = compile_line(node, evaluation, variables)
@@ -58,6 +72,14 @@ def compile_integral(
         return 0 if value.overlaps(0) and is_odd(body, x, lower, upper) else value
 
     return integral
+
+
+def _of_polynomial(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> Expr | None:
+    """Only for exact arithmetic, which settles a tie. In enclosures its terms would cancel."""
+    if lower in NOT_FINITE or upper in NOT_FINITE or (terms := polynomial(body, x)) is None:
+        return None
+    ends = ((c / (k + 1), sympy.Integer(k + 1)) for k, c in terms.items())
+    return sympy.Add(*(c * (power(upper, k) - power(lower, k)) for c, k in ends))
 
 
 def _value(

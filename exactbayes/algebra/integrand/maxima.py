@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import lru_cache, reduce
+from typing import NamedTuple
 
 from exactbayes.algebra.asymptotics import Undecided
 from exactbayes.algebra.asymptotics.constants import Constants
@@ -16,22 +17,60 @@ from exactbayes.algebra.integrand.terms import reading
 from exactbayes.algebra.node import NOT_FINITE, ZERO, Expr, Symbol
 from exactbayes.errors import UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
-from exactbayes.numerics.quadrature.adaptive import OpenEnd, Unbounded
+from exactbayes.numerics.progress import Work
+from exactbayes.numerics.quadrature.adaptive import MOST_WORK, OpenEnd, Unbounded
 from exactbayes.numerics.quadrature.peaks import Chart, Peak, peaks
-from exactbayes.numerics.quadrature.pieces import End, binary_size, spanning
+from exactbayes.numerics.quadrature.pieces import End, binary_size, fit, spanning
+from exactbayes.numerics.quadrature.scaled import bounds
 
 _SPARE_BITS = 8
 
 
-@lru_cache(maxsize=64)
 def maximiser(
     body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int
 ) -> tuple[Real, bool] | None:
     """With whether it rests on an estimated constant. None if the body has no bounds."""
+    if (summit := _summit(body, x, lower, upper, prec)) is None:
+        return None
+    found, charts, origins, is_estimate = summit
+    where = _single([(peak, origins[peak.chart]) for peak in found], x.name, prec)
+    exact = _exact(found, charts[found[0].chart], prec)
+    return (where if exact is None else origins[found[0].chart] + exact), is_estimate
+
+
+def at_every_maximum(
+    function: Expr, body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int
+) -> Enclosure | None:
+    """Holds the function's values wherever the body is greatest; None if nothing is proved."""
+    summit = _summit(body, x, lower, upper, prec)
+    if summit is None or summit.is_estimate or any(origin != 0 for origin in summit.origins):
+        return None
+    values = []
+    with Work("This maximum", MOST_WORK) as work:
+        for peak in summit.peaks:
+            if isinstance(peak.lower, float) or isinstance(peak.upper, float):
+                return None
+            found = fit(reading(function, x).function, peak.lower, peak.upper, 2 * prec, work)
+            if found.model is None or found.is_estimate:
+                return None
+            values.append(bounds(found.model))
+    return reduce(Enclosure.hull, values)
+
+
+class _Summit(NamedTuple):
+    peaks: list[Peak]
+    charts: list[Chart]
+    origins: list[Real]
+    """From which each chart's variable is measured."""
+    is_estimate: bool
+
+
+@lru_cache(maxsize=64)
+def _summit(body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int) -> _Summit | None:
     constant, body = constant_and_rest(body, x)
     try:
         if not reading(body, x).is_crude:
-            return _proved(body * Constants().sign(constant), x, lower, upper, prec)
+            return _searched(body * Constants().sign(constant), x, lower, upper, prec)
     except Undecided as doubt:
         raise UnsupportedError(f"The maximum is out of reach: the function {doubt}.") from None
     except Unbounded as pole:
@@ -44,7 +83,7 @@ def maximiser(
     return None
 
 
-def _proved(body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int) -> tuple[Real, bool]:
+def _searched(body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int) -> _Summit:
     evaluation = Evaluation(prec + 64)
     marks = tuple(end for end in (lower, upper) if end not in NOT_FINITE)
     if places(evaluation.value(lower))[1] < 0 < places(evaluation.value(upper))[0]:
@@ -62,10 +101,8 @@ def _proved(body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int) -> tuple
     ]
     found = peaks(charts, prec + _SPARE_BITS)
     origins = [evaluation.value(part.origin) for part in parts]
-    where = _single([(peak, origins[peak.chart]) for peak in found], x.name, prec)
     is_estimate = any(peak.is_estimate for peak in found) or evaluation.is_estimate
-    exact = _exact(found, charts[found[0].chart], prec)
-    return (where if exact is None else origins[found[0].chart] + exact), is_estimate
+    return _Summit(found, charts, origins, is_estimate)
 
 
 def _single(found: list[tuple[Peak, Real]], name: str, prec: int) -> Enclosure:

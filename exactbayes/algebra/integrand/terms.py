@@ -39,7 +39,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, derivative_family
-from exactbayes.algebra.slopes import positive_positions, slope_of
+from exactbayes.algebra.slopes import positive_positions, slope_of, without_moving_shape
 from exactbayes.algebra.special import Expm1, Log1p, NormalCdf, Polygamma
 from exactbayes.algebra.substitution import replaced
 from exactbayes.algebra.vectors import Element
@@ -206,6 +206,8 @@ class Reader:
             if position is None:
                 raise NoModel("list")
             return self.term(Element(node.args[0], rational(position)), row, in_logs)
+        if (plain := without_moving_shape(node, self.variable)) is not node:
+            return self.term(plain, row, in_logs)
         family = derivative_family(node, self.variable)
         rise: on.Rise | None = on.normal_rise if kind is NormalCdf else None
         if rise is None and family not in self._differentiating:

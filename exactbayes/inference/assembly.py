@@ -25,6 +25,7 @@ from exactbayes.inference.observations import Observations
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import used_by
 from exactbayes.inference.simplex import as_gammas, with_free_components, without_last
+from exactbayes.inference.validity import refuse_undefined
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
 
@@ -139,6 +140,8 @@ class _Assembler:
         joint, fixed = with_equalities_solved(joint)
         self.questions = [substitute(question, fixed) for question in self.questions]
         joint = self._with_free_components(with_deferred_settled(joint)).with_ranges_of_counts()
+        for question in self.questions:
+            refuse_undefined(question, joint)
         joint, questions = with_counts_combined(joint, self.questions)
         return Assembled(joint, tuple(questions), prior.kernel)
 

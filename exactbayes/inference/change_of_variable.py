@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import sympy
-
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import TRUE, Less, conjuncts
+from exactbayes.algebra.conditions import TRUE, AllOf, Less, conjuncts
 from exactbayes.algebra.elementary import Absolute, Log, base_and_exponent
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.linear import slope_and_offset
@@ -30,9 +28,11 @@ from exactbayes.algebra.solving import inverse, isolated
 from exactbayes.algebra.span import Span, stretches
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import is_same, tidy
-from exactbayes.errors import ModelError
+from exactbayes.display.steps import phrase
+from exactbayes.errors import ModelError, UnsupportedError
 from exactbayes.inference import narration
 from exactbayes.inference.joint import Joint
+from exactbayes.inference.pieces import flat_where_zero
 from exactbayes.integration.cases import has_kink
 from exactbayes.integration.changes import Change
 
@@ -118,9 +118,11 @@ def changed(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Changed | N
             return None
     change = monotone_change(function, x, new, found[0].span, known)
     if change is None and found[0].span == Span():
-        change = _along_whole_line(function, x, new, joint)
-    if change is None or _may_be_flat(function, x, joint):
+        change = _along_whole_line(function, x, new)
+    steep = None if change is None else where_not_flat(joint, function, x)
+    if change is None or steep is None:
         return None
+    joint, known = steep, steep.known.plus(found[0].guard)
     support = Kernel.where(found[0].guard, change.new_span.surely_contains(new))
     # The old variable's own bounds tell the signs of the factors that it leaves.
     old_bounds = substitute(found[0].span.surely_contains(x), {x: change.old_formula})
@@ -135,37 +137,46 @@ def changed(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Changed | N
 
 def each_changed(joint: Joint, new: Symbol, function: Expr) -> Iterator[Joint]:
     """With new = function(...) in the place of each unknown that it can be solved for, in turn."""
-    found = (changed(joint, x, new, function) for x in joint.symbols if depends(function, x))
-    return (each.joint for each in found if each)
+    conditional = []  # Those that need a constant not to be 0 come last.
+    for x in (x for x in joint.symbols if depends(function, x)):
+        if (found := changed(joint, x, new, function)) and found.joint.scope == joint.scope:
+            yield found.joint
+        elif found:
+            conditional.append(found.joint)
+    yield from conditional
 
 
-def _along_whole_line(function: Expr, x: Symbol, new: Symbol, joint: Joint) -> Change | None:
-    """x/y takes every value once, whichever sign another real y has."""
+def _along_whole_line(function: Expr, x: Symbol, new: Symbol) -> Change | None:
+    """x/y takes every value once, whichever sign y has."""
     line = slope_and_offset(function, x)
-    if line is None or not depends(line[0], *joint.reals):
+    if line is None:
         return None
     return Change(x, new, tidy((new - line[1]) / line[0]), function, 0, Span())
 
 
-def _may_be_flat(function: Expr, x: Symbol, joint: Joint) -> bool:
-    """With a probability above zero, as h*x is where a count h may be 0."""
-    slope = tidy(derivative(function, x))
-    known = joint.inside
-    jumps = [
-        factor
-        for factor in sympy.Mul.make_args(slope)
-        if depends(factor, *joint.counts) or has_kink(factor, *joint.symbols)
-    ]
-    return any(0 in known.signs(factor) for factor in jumps)
+def where_not_flat(joint: Joint, function: Expr, x: Symbol) -> Joint | None:
+    """On condition that c is not 0, for c*x. None if c is a count, so that there is an atom."""
+    factors = flat_where_zero(function, x, joint)
+    if any(depends(factor, *joint.symbols) for factor in factors):
+        return None
+    sizes = (Less(ZERO, joint.known.refined(Absolute(factor))) for factor in factors)
+    scope = joint.scope.requiring(AllOf(*sizes), UnsupportedError, phrase("A change of variable"))
+    return replace(joint, scope=scope)
 
 
 def folded(joint: Joint, x: Symbol, new: Symbol, function: Expr) -> Joint | None:
-    """As `changed`, for a function that turns once: the densities from its two sides add up."""
+    """As `changed`, for a function with two branches: the densities from the two add up."""
     known = joint.inside
     kinks = {part.args[0] for part in walk(function) if isinstance(part, Absolute)}
     if len(kinks) != 1 and has_kink(function, x):
         return None
-    turning = kinks.pop() if kinks else tidy(derivative(function, x))
+    odd = (p.base for p in walk(function) if p.is_Pow and p.exp.is_odd and depends(p, x))
+    signless = (base for base in odd if not known.direction(base))
+    turning = kinks.pop() if kinks else next(signless, None) or tidy(derivative(function, x))
+    steep = where_not_flat(joint, turning * x, x) if not depends(turning, x) else joint
+    if steep is None:
+        return None
+    joint = steep
     sides = []
     for side in (Less(turning, ZERO), Less(ZERO, turning)):
         half = replace(joint, kernel=joint.kernel * Kernel.where(isolated(side, x, known)))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 from exactbayes.algebra.blend import Blend
@@ -17,13 +16,11 @@ from exactbayes.algebra.conditions import (
     TRUE,
     AllOf,
     AnyOf,
-    Condition,
     Equal,
     If,
     Less,
     negation,
 )
-from exactbayes.algebra.elementary import Floor
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     ONE,
@@ -48,10 +45,8 @@ from exactbayes.inference import narration
 from exactbayes.inference.change_of_variable import changed
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.joint import Joint, impossible
+from exactbayes.inference.pieces import MOST_PIECES, Piece, flat_where_zero, moves, pieces_of
 from exactbayes.inference.unknown import Unknown
-from exactbayes.integration.cases import smooth_pieces
-
-_MOST_PIECES = 16
 
 
 class _Solution(NamedTuple):
@@ -101,18 +96,11 @@ def with_equalities_solved_by_row(joint: Joint) -> Joint:
 def _first_equality(joint: Joint) -> _Equality | None:
     """One between counts, or such as floor(x) == 2, is an event like any other."""
     for event in joint.kernel.conditions:
-        if isinstance(event, Equal) and _moves(event.gap, joint.reals):
+        if isinstance(event, Equal) and moves(event.gap, joint.reals):
             return _Equality(
                 event, replace(joint, kernel=joint.kernel.without(Kernel.where(event)))
             )
     return None
-
-
-def _moves(expr: Expr, reals: tuple[Symbol, ...]) -> bool:
-    """Whether it varies with these otherwise than in steps."""
-    if isinstance(expr, Floor | Condition):
-        return False
-    return expr in reals or any(_moves(arg, reals) for arg in expr.args)
 
 
 @dataclass(frozen=True)
@@ -132,39 +120,16 @@ class _Equality:
         )
 
     @cached_property
-    def _pieces(self) -> list[tuple[Expr, Expr]]:
-        """Regions in which the function is smooth, and either constant in the reals or not."""
-        joint = self.joint
-        smooth = smooth_pieces(self._sides[0], joint.symbols, joint.inside)
-        found = (piece for pair in smooth for piece in self._apart_from_zero(*pair))
-        pieces = list(islice(found, _MOST_PIECES + 1))
-        if len(pieces) > _MOST_PIECES:
-            raise self.refusal(f"has more than {_MOST_PIECES} cases")
+    def _pieces(self) -> list[Piece]:
+        pieces = pieces_of(self._sides[0], self.joint)
+        if pieces is None:
+            raise self.refusal(f"has more than {MOST_PIECES} cases")
         return pieces
 
-    def _apart_from_zero(self, region: Expr, formula: Expr) -> list[tuple[Expr, Expr]]:
-        """h*x is flat where the count h is 0."""
-        joint = self.joint
-        for h in (h for h in joint.counts if depends(formula, h) and 0 in joint.inside.signs(h)):
-            at_zero = substitute(formula, {h: ZERO})
-            if _moves(formula, joint.reals) and not _moves(at_zero, joint.reals):
-                cases = (
-                    (Equal(h, ZERO), at_zero),
-                    (Less(ZERO, h), formula),
-                    (Less(h, ZERO), formula),
-                )
-                return [(AllOf(region, holds), there) for holds, there in cases]
-        return [(region, formula)]
-
-    @cached_property
+    @property
     def _atoms(self) -> list[tuple[Expr, Expr]]:
-        """Each flat region that has any probability, with the condition that it is at the value."""
-        flat = (pair for pair in self._pieces if not _moves(pair[1], self.joint.reals))
-        return [
-            (region, Equal(formula, self._sides[1]))
-            for region, formula in flat
-            if self.joint.can_hold(region) is not FALSE
-        ]
+        """Each flat region, with the condition that the function has the value there."""
+        return [(p.region, Equal(p.formula, self._sides[1])) for p in self._pieces if p.is_flat]
 
     @cached_property
     def is_atom(self) -> Expr:
@@ -184,9 +149,9 @@ class _Equality:
     def as_density(self) -> tuple[Joint, dict[Symbol, Expr]]:
         solutions = [
             solution
-            for region, formula in self._pieces
-            if _moves(formula, self.joint.reals) and self.joint.can_hold(region) is not FALSE
-            for solution in self._solved(self.joint.where(region), formula)
+            for piece in self._pieces
+            if not piece.is_flat
+            for solution in self._solved(self.joint.where(piece.region), piece.formula)
             if not solution.joint.kernel.is_zero
         ]
         if not solutions:
@@ -197,7 +162,8 @@ class _Equality:
 
     def _solved(self, joint: Joint, function: Expr) -> list[_Solution]:
         """One solution; or two, if the function turns once."""
-        reals = [x for x in reversed(joint.reals) if depends(function, x)]
+        used = (x for x in reversed(joint.reals) if depends(function, x))
+        reals = [x for x in used if not flat_where_zero(function, x, joint)]
         for x in reals:
             if solution := self._solved_for(joint, function, x):
                 return [solution]
@@ -207,7 +173,7 @@ class _Equality:
             found = [self._solved_for(joint.where(side), function, x) for side in sides]
             if None not in found:
                 return list(filter(None, found))
-        raise self.refusal("has probability zero, and could not be solved for one unknown")
+        raise self.refusal("could not be solved for one real unknown")
 
     def _solved_for(self, joint: Joint, function: Expr, x: Symbol) -> _Solution | None:
         new, value = fresh_symbol("s", joint.kernel.expr, self.event), self._sides[1]

@@ -1,4 +1,4 @@
-"""A plate's own unknown that has no closed form, as an integral for each group of data."""
+"""A plate's own unknown that has no closed form, as an integral or a sum for each group of data."""
 
 from __future__ import annotations
 
@@ -6,21 +6,29 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import Equal
-from exactbayes.algebra.group_integral import GroupIntegral
-from exactbayes.algebra.integral import Integral
+from exactbayes.algebra.group_integral import GroupIntegral, GroupSum
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import INFINITY, ONE, Expr, Symbol, depends
 from exactbayes.algebra.substitution import rewritten
 from exactbayes.errors import UnsupportedError
 from exactbayes.inference.joint import Joint
-from exactbayes.inference.numeric_core import nested_total
+from exactbayes.inference.numeric_core import count_of, is_lazy, nested_total
+from exactbayes.inference.unknown import Unknown
 from exactbayes.inference.variable import Variable
+
+
+def is_for_groups(joint: Joint, shared: Sequence[Unknown]) -> bool:
+    """Whether what is left of a plate's own unknowns is beyond the routes that prove digits."""
+    if not all(unknown.is_discrete for unknown in joint.unknowns):
+        return bool(shared)
+    is_one_under_a_real = len(joint.unknowns) == len(shared) == 1 and not shared[0].is_discrete
+    return is_one_under_a_real and joint.is_surely_proper and not count_of(joint.unknowns[0], joint)
 
 
 def group_likelihood(
     joint: Joint, variables: Sequence[Variable], events: Sequence[Expr], outside: Set[Symbol]
 ) -> Kernel:
-    """The total over the joint's unknowns, of which one is real, given those outside the plate."""
+    """The total over the joint's unknowns, given those outside the plate."""
     from exactbayes.algebra.plane.maximum import Supremum
 
     owned = {x for variable in variables for x in variable.symbols}
@@ -49,9 +57,10 @@ def group_likelihood(
     has_ceiling = not depends(likelihood, *gone) and not any(e.has(Equal) for e in events)
 
     def marked(part: Expr) -> Expr:
-        if type(part) is not Integral or part.variable != own.symbol or not shared:
+        if not (is_lazy(part) and part.variable == own.symbol and shared):
             return part
         ceiling = ONE if likelihood is ONE else Supremum(likelihood, *part.limits)
-        return GroupIntegral(*part.args, *shared, ceiling if has_ceiling else INFINITY)
+        kind = GroupSum if own.is_discrete else GroupIntegral
+        return kind(*part.args, *shared, ceiling if has_ceiling else INFINITY)
 
     return apart * Kernel.of(rewritten(nested_total(joint, ONE), marked), joint.known)

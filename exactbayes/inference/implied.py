@@ -12,7 +12,7 @@ from typing import Any
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
-from exactbayes.algebra.conditions import TRUE, AtMost, Condition, Equal, Less, conjuncts
+from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Condition, Equal, If, Less, conjuncts
 from exactbayes.algebra.elementary import Largest, Log, Smallest, sqrt
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
@@ -31,7 +31,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.span import Span, projected, stretches
-from exactbayes.algebra.substitution import substitute
+from exactbayes.algebra.substitution import decided, substitute
 from exactbayes.display.steps import DensityOf, Phrase, Steps, phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import UnsupportedError
@@ -45,6 +45,7 @@ from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.joint import Joint
 from exactbayes.inference.numeric_core import is_lazy, nested_total
+from exactbayes.inference.pieces import pieces_of
 
 _MOST_INNER_SUMS = 100
 
@@ -216,7 +217,18 @@ class Implied(Distribution):
         from exactbayes.algebra.plane.quantiles import with_costly_search
 
         found = with_costly_search(super().quantile_formula(below, above))
-        return self._centred(found) if below == HALF else found
+        found = self._centred(found) if below == HALF else found
+        for atom in self._atoms:  # A search would close in on it for ever.
+            before, after = (self._chance(c(self.args[1], atom)) for c in (Less, AtMost))
+            is_hit = AllOf(Less(before, below), AtMost(below, after))
+            found = If(decided(is_hit), atom, found)
+        return found
+
+    @cached_property
+    def _atoms(self) -> list[Expr]:
+        """The numbers at which a continuous function may be flat, as max(x, 0) is at 0."""
+        pieces = None if self.is_discrete else pieces_of(self.args[1], self._joint)
+        return [piece.formula for piece in pieces or () if not free_symbols(piece.formula)]
 
     def mode_formula(self) -> Expr:
         return self._centred(super().mode_formula())
@@ -231,9 +243,12 @@ class Implied(Distribution):
     def _density(self) -> Expr:
         joint, new = self._own_joint, self.args[2]
         if joint is None:
+            why = "it could not be solved for any one unknown"
+            if self._atoms:
+                why = f"it has an atom at {to_text(self._atoms[0])}"
             raise UnsupportedError(
-                f"The density of {to_text(self.args[1])} is out of reach, since it is not "
-                "one-to-one in any unknown. Its cdf, quantiles and moments can still be had."
+                f"The density of {to_text(self.args[1])} is out of reach, since {why}. "
+                "Its cdf, quantiles and moments can still be had."
             )
         rest = eliminate(joint, keep=[new])
         if len(rest.unknowns) > 2:  # Others may have had closed forms before the change.

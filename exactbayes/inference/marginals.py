@@ -7,7 +7,7 @@ from dataclasses import replace
 from exactbayes.algebra.conditions import FALSE, TRUE, Condition
 from exactbayes.algebra.group_integral import GroupIntegral
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, fresh_symbol, walk
+from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, fresh_symbol, walk
 from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import Element, Vector
 from exactbayes.display.steps import DensityOf, Formula, Step, Steps, phrase
@@ -15,6 +15,7 @@ from exactbayes.display.text import to_text
 from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.families.bernoulli import Bernoulli
 from exactbayes.families.categorical import Categorical
+from exactbayes.families.choice import Choice
 from exactbayes.families.density import Density, Propriety, propriety_of
 from exactbayes.families.discrete_uniform import DiscreteUniform
 from exactbayes.families.distribution import Distribution
@@ -23,7 +24,7 @@ from exactbayes.families.recognition import distribution_from
 from exactbayes.families.transformed import Transformed
 from exactbayes.inference import narration
 from exactbayes.inference.assembly import Assembled, assemble
-from exactbayes.inference.change_of_variable import changed, folded, monotone_change
+from exactbayes.inference.change_of_variable import changed, folded, monotone_change, where_not_flat
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.finite import finite_marginal
@@ -31,7 +32,9 @@ from exactbayes.inference.grouping import by_groups, given_the_rest, reduced_to,
 from exactbayes.inference.implied import Implied
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.observations import Observations
+from exactbayes.inference.pieces import moves, pieces_of
 from exactbayes.inference.simplex import plain_shapes
+from exactbayes.integration.cases import has_kink
 from exactbayes.integration.routine import Integration, Route
 
 
@@ -46,6 +49,8 @@ def marginal(assembled: Assembled, written: Expr) -> Distribution:
         found = Factorisation(joint, last=symbols)
         origin = Origin(new, DensityOf((written,), joint.data), Steps(found.core.steps))
         return Bernoulli.of(found.expect(question)).derived(found.scope, origin)
+    if listed := _by_regions(joint, question, new):
+        return listed
     if simpler := given_the_rest(joint, question, new):
         joint, question, symbols = simpler, new, frozenset([new])
     reduced = eliminate(joint, keep=symbols)
@@ -56,6 +61,20 @@ def marginal(assembled: Assembled, written: Expr) -> Distribution:
         table = finite_marginal(reduced, question, new, assembled)
     law = table or closed or _through_its_parts(replace(assembled, joint=joint), question, new)
     return law if named else law.derived(law.scope, replace(law.origin, variable=new))
+
+
+def _by_regions(joint: Joint, question: Expr, new: Symbol) -> Distribution | None:
+    """A function of real unknowns that has only a few values, as a table of losses has."""
+    is_stepped = depends(question, *joint.reals) and not moves(question, joint.reals)
+    pieces = pieces_of(question, joint) if is_stepped else None
+    if not pieces or any(free_symbols(piece.formula) for piece in pieces):
+        return None
+    found = Factorisation(joint, last=free_symbols(question))
+    weights: dict[Expr, Expr] = {}
+    for piece in pieces:
+        weights[piece.formula] = weights.get(piece.formula, ZERO) + found.expect(piece.region)
+    law = Choice.listing(Vector(*weights), Vector(*weights.values()))
+    return law.derived(found.scope, Origin(new, DensityOf((new,), joint.data), Steps(found.steps)))
 
 
 def _through_its_parts(assembled: Assembled, question: Expr, new: Symbol) -> Distribution:
@@ -88,15 +107,15 @@ def closed_marginal(joint: Joint, question: Expr, new: Symbol) -> Distribution |
         )
         if route is Route.NAMED or (len(symbols) > 1 and is_plain and route < Route.SPECIAL):
             return of_last_unknown(rest)
-    if len(joint.unknowns) == 1:
-        return _transformed(of_last_unknown(joint), joint, question, new)
-    return None
+    return _transformed(joint, question, new) if len(joint.unknowns) == 1 else None
 
 
-def _transformed(
-    base: Distribution, joint: Joint, question: Expr, new: Symbol
-) -> Distribution | None:
-    (x,), span = joint.symbols, base.span()
+def _transformed(joint: Joint, question: Expr, new: Symbol) -> Distribution | None:
+    (x,) = joint.symbols
+    if not has_kink(question, x):
+        joint = where_not_flat(joint, question, x) or joint
+    base = of_last_unknown(joint)
+    span = base.span()
     change = monotone_change(question, x, new, span, base.scope.known.plus(*joint.implied))
     if change is None:
         both = None if span.is_discrete else folded(joint, x, new, question)

@@ -5,21 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+import sympy
+
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import (
     FALSE,
     TRUE,
     AllOf,
+    AnyOf,
     AtMost,
+    Condition,
     Equal,
+    If,
+    Less,
     Whole,
     conjuncts,
     negation,
 )
+from exactbayes.algebra.elementary import Log, Power, base_and_exponent
 from exactbayes.algebra.indexed import ForAll
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     NOT_FINITE,
+    ZERO,
+    Binder,
     Expr,
     Symbol,
     depends,
@@ -35,6 +44,7 @@ from exactbayes.errors import DataError, ModelError, UnsupportedError, near_miss
 from exactbayes.families.choice import Choice
 from exactbayes.families.distribution import Distribution
 from exactbayes.inference.building import parts_of, symbols_in
+from exactbayes.inference.joint import Joint
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.cases import has_kink
@@ -92,6 +102,33 @@ def refuse_indexed_scalars(network: Network, expressions: Iterable[Expr]) -> Non
         if isinstance(part, Element | Length) and part.args[0] in scalars:
             name = part.args[0].name
             raise ModelError(f"{name} is one number. For a list, write {name}[i] in the model.")
+
+
+def refuse_undefined(question: Expr, joint: Joint) -> None:
+    """A logarithm or a root of what has some probability of being negative."""
+    base, exponent = base_and_exponent(question)
+    inside = question.args[0] if isinstance(question, Log) else base
+    is_partial = isinstance(question, Log) or (exponent.is_Rational and not exponent.is_Integer)
+    is_open = is_partial and depends(inside, *joint.symbols) and -1 in joint.inside.signs(inside)
+    if is_open and joint.can_hold(Less(inside, ZERO)) is TRUE:
+        raise ModelError(
+            f"{to_text(question)} is not a real number where {to_text(Less(inside, ZERO))}, "
+            "which has a probability above zero."
+        )
+    for position, part in enumerate(() if isinstance(question, Binder) else question.args):
+        if part.has(Log, Power, sympy.Pow):
+            refuse_undefined(part, joint.where(_guard_of(question, position)))
+
+
+def _guard_of(expr: Expr, position: int) -> Expr:
+    """Where the argument at this position matters."""
+    others = expr.args[:position] + expr.args[position + 1 :]
+    if isinstance(expr, If):
+        return (TRUE, expr.args[0], negation(expr.args[0]))[position]
+    if isinstance(expr, AnyOf):
+        return AllOf(*map(negation, others))
+    is_product = isinstance(expr, AllOf) or expr.is_Mul
+    return AllOf(*(other for other in others if is_product and isinstance(other, Condition)))
 
 
 def check_data(network: Network, name: Symbol, law: Distribution, plate: Plate | None) -> None:

@@ -86,3 +86,36 @@ def test_any_catch_rules_out_a_population_smaller_than_the_sample():
     weights = {n: stats.hypergeom.pmf(4, n, 20, 30) for n in range(46, 91)}
     expected = sum(n * w for n, w in weights.items()) / sum(weights.values())
     assert float(size(1)) == pytest.approx(expected)
+
+
+def test_a_quantile_may_be_an_atom():
+    law = Model("t ~ Normal(1, sd=1)").prior("max(t, 0)")
+    assert law.quantile(0.15).expr == 0
+    assert float(law.quantile(0.16)) == pytest.approx(stats.norm.ppf(0.16, 1))
+    with pytest.raises(eb.UnsupportedError, match="atom at 0"):
+        law.pdf(1)
+
+
+def test_a_shared_count_that_may_flatten_every_row_is_refused():
+    model = Model("h ~ Bernoulli(1/2); z[i] ~ Normal(2, sd=1); y[i] = h*z[i]")
+    with pytest.raises(eb.UnsupportedError):
+        model.observe(y=[0, 0])
+
+
+def test_a_multiple_of_an_unknown_needs_a_factor_other_than_zero():
+    below = Model("t ~ Normal(0, sd=1); u = c^2*t").prior("u").cdf(0)
+    assert below.subs(c=2) == Fraction(1, 2)
+    with pytest.raises(eb.UnsupportedError, match="c = 0"):
+        below.subs(c=0)
+
+
+def test_a_table_of_losses_is_a_choice():
+    law = Model("t ~ Uniform(0, 4)").prior("2.5 if t > 1 else -1")
+    assert law == eb.Choice([-1, 2.5], [1, 3])
+
+
+def test_a_logarithm_of_what_may_be_negative_needs_a_guard():
+    post = Model("t ~ Uniform(-1, 3)").observe()
+    with pytest.raises(eb.ModelError, match="not a real number"):
+        post.prob("log(t) < 0")
+    assert post.prob("t > 0 and log(t) < 0") == Fraction(1, 4)

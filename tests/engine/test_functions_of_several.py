@@ -96,3 +96,9 @@ def test_a_mean_that_the_prior_has_stays_finite_under_counts():
     weights = special.comb(3, k) * special.beta(4 + k, 4 - k) / (4.0 + k) ** 11
     expected = np.average(11 / (4 + k), weights=weights)
     assert float(post["r"].mean().digits(6)) == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_reciprocal_of_a_normal_has_a_branch_on_each_side():
+    law = Model("t ~ Normal(1, sd=1)").prior("1/t")
+    for x in (-2, 0.5):
+        assert float(law.pdf(x)) == pytest.approx(stats.norm.pdf(1 / x, 1) / x**2)

@@ -10,7 +10,7 @@ from exactbayes.algebra.elementary import Absolute, Exp, Floor, Largest, Log, Po
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.node import Binder, Expr, Node, Symbol, depends, free_symbols, walk
-from exactbayes.algebra.vectors import Data, Element
+from exactbayes.algebra.vectors import Element
 
 _CHEAP_NODES = (Condition, If, Absolute, Floor, Largest, Smallest, Element)
 _ELEMENTARY_NODES = (Exp, Log, Power, GammaRatio)
@@ -39,9 +39,7 @@ def _cost(expr: Expr, index: Symbol) -> int:
         if isinstance(expr, Summation) and index not in free_symbols(expr.body) - {expr.variable}:
             return _SPECIAL_FUNCTION  # Only its ends move, and its cells are remembered.
         if isinstance(expr, Summation) and expr.upper.is_infinite:  # Most of it is by models.
-            # Its recurrence has a factor for each observation, repeated or not.
-            rows = sum(len(part.values) for part in walk(expr.body) if isinstance(part, Data))
-            return _SERIES * (1 + _cost(expr.body, expr.variable) + rows // 2)
+            return _SERIES * (1 + _cost(expr.body, expr.variable))
         return _passes(expr) * (1 + _cost(expr.body, expr.variable) + _cost(expr.body, index))
     if isinstance(expr, Binder):
         return _OTHER_BINDER

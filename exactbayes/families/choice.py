@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import sympy
@@ -63,19 +64,21 @@ class Choice(Distribution):
         if isinstance(values, Vector) and all(value.is_Rational for value in values.args):
             values = Data("values", [exact(value) for value in values.args])
         if isinstance(values, Data):
-            merged: dict[Datum, Any] = {}
             is_plain = not isinstance(weights, Vector)
             shares = (
                 [1] * len(values.values)
                 if weights is None
                 else weights.args or map(exact_datum, weights.values)
             )
-            for value, share in zip(values.values, shares, strict=True):
-                if share != 0:
-                    merged[value] = merged.get(value, 0) + share
-            rising = sorted(merged)
+            pairs = (pair for pair in zip(values.values, shares, strict=True) if pair[1] != 0)
+            rising, ordered = list[Datum](), list[Any]()
+            for value, share in sorted(pairs, key=itemgetter(0)):
+                if rising and value == rising[-1]:
+                    ordered[-1] += share
+                else:
+                    rising.append(value)
+                    ordered.append(share)
             values = Data(values.name, list(map(exact_datum, rising)))
-            ordered = [merged[value] for value in rising]
             weights = Data("weights", ordered) if is_plain else Vector(*ordered)
             weights = None if len(set(ordered)) == 1 else weights
         return Choice.of(values, ONE if weights is None else Element(weights, POSITION))

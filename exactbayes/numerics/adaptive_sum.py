@@ -36,9 +36,9 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
             return
         work.spend(term.cell_cost * (1 + cell.first.bit_length() / _FAR_BITS))
         mass = term.mass(cell, wanted.last is None)
-        if mass is None and cell.count == term.leaf and (peak := term.screen(part)) is not None:
-            work.spend(term.leaf)
-            mass = peak * term.leaf
+        if mass is None and part.count is not None and (peak := term.screen(part)) is not None:
+            work.spend(min(part.count, term.leaf))
+            mass = peak * part.count
         if mass is None or mass.is_positive:
             size = math.inf if mass is None else mass.magnitude()
             heapq.heappush(waiting, (-size, cell.first, cell, part))

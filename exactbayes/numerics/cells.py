@@ -77,7 +77,7 @@ class Term(Protocol):
         """
 
     def screen(self, part: Cell, /) -> Enclosure | None:
-        """A peak for a range within one leaf, where that is much cheaper than its values."""
+        """A peak for a finite range, where that is much cheaper than its values."""
 
     def mass(self, cell: Cell, is_endless: bool, /) -> Enclosure | None:
         """A point at or above the sum of |term| over the cell; None if none is known."""

@@ -13,11 +13,13 @@ from typing import NamedTuple
 
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
+from exactbayes.numerics.gamma_function import gamma as gamma_of
 from exactbayes.numerics.gamma_function import log_gamma
 
 # Past these, a step of the recurrence costs more than the Gamma function does.
 _MOST_FACTORS_IN_A_STEP = 2_000
 _STEEPEST_SLOPE = 256
+_ANCHOR_GAP = 64
 
 Quotients = tuple[Sequence[int], Sequence[int]]
 """Numerators and denominators, at consecutive k."""
@@ -45,6 +47,18 @@ class GammaPower(NamedTuple):
     def log(self, k: int, prec: int) -> Enclosure:
         guard = max(0, Enclosure.of(self.power, 16).magnitude())
         return log_gamma(self.argument(k), prec + guard) * self.power
+
+    def value(self, k: int, prec: int) -> Enclosure:
+        """From a remembered value at a round argument, which terms with other offsets share."""
+        x = self.argument(k)
+        if not (isinstance(x, int) and x >= _ANCHOR_GAP and self.power in (1, -1)):
+            return self.log(k, prec).exp()
+        rest = x % _ANCHOR_GAP
+        found = _gamma_at(x - rest, prec + -prec % 32) * math.perm(x - 1, rest)
+        return found if self.power == 1 else 1 / found
+
+
+_gamma_at = lru_cache(maxsize=4096)(gamma_of)
 
 
 class _Step(NamedTuple):
@@ -140,7 +154,7 @@ class GammaProduct:
                         common *= (offset + (slope * (k - 1) + j)) ** power
             held = Enclosure.scaled(mantissa, mantissa + 16 * (k - first), exponent, bits) * common
             for gamma in self._direct:
-                held *= gamma.log(k, bits).exp()
+                held *= gamma.value(k, bits)
             values.append(held if weight == 1 else 0 if weight == 0 else held * weight)
         return values
 

@@ -19,7 +19,7 @@ from exactbayes.algebra.conditions import Comparison, Condition, If
 from exactbayes.algebra.elementary import Exp, Largest, Log, Power, Smallest, base_and_exponent
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import Summation
-from exactbayes.algebra.node import ONE, Expr, Node, bit_size, depends
+from exactbayes.algebra.node import ONE, Expr, Node, depends
 from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
 from exactbayes.algebra.series.models import Scope
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
@@ -34,7 +34,11 @@ _SHORTEST_STEPPED, _MOST_STEPS = 8, 10
 _FLOAT_ERROR = 2.0**-32
 """The assumed bound on the error of math.log and math.lgamma, beside 1 + |result|."""
 _LEAST_FLOAT_BITS = 48
-_CHANCES = (IncompleteBeta, LowerGamma, NormalCdf, UpperGamma)
+
+
+def is_chance(factor: Expr) -> bool:
+    """Whether it lies from 0 to 1 by its kind."""
+    return isinstance(factor, IncompleteBeta | LowerGamma | NormalCdf | UpperGamma)
 
 
 def _exact_quotient(top: int, bottom: int) -> Real:
@@ -146,10 +150,12 @@ class Run:
 
     def _is_short(self, base: Expr, exponent: Expr) -> bool:
         most = _LONGEST_PRODUCT_BITS // abs(int(exponent))
-        return all(
-            not isinstance(x, Enclosure) and (x or exponent > 0) and bit_size(x) <= most
-            for x in self.of(base)
-        )
+        column: Sequence[Any] = self.of(base)
+        if Enclosure in set(map(type, column)):
+            return False
+        tops, bottoms = [x.numerator for x in column], [x.denominator for x in column]
+        longest = max(map(abs, tops)).bit_length() + max(bottoms).bit_length()
+        return longest <= most and bool(exponent > 0 or all(tops))
 
     def _quotient(self, top: int, bottom: int) -> Real:
         prec = self.scope.evaluation.prec
@@ -177,7 +183,7 @@ class Run:
         base, exponent = base_and_exponent(factor)
         if exponent is not ONE:
             return self._log_parts(base, list(map(mul, weights, self._floats(exponent))))
-        if isinstance(factor, _CHANCES) and min(weights) >= 0:
+        if is_chance(factor) and min(weights) >= 0:
             return []  # It is at most 1, and dearer than all that its value would save.
         if isinstance(factor, Exp):
             return [(weights, self._floats(factor.args[0]))]

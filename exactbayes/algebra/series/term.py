@@ -6,7 +6,7 @@ import math
 from array import array
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from operator import mul
 
 import sympy
@@ -31,12 +31,12 @@ from exactbayes.algebra.series.general_tail import GeneralTail
 from exactbayes.algebra.series.increments import far_equivalent
 from exactbayes.algebra.series.log_tail import LogTail, nudged
 from exactbayes.algebra.series.models import WIDEST_BLOCK, Scope, signed
-from exactbayes.algebra.series.runs import Run
+from exactbayes.algebra.series.runs import Run, is_chance
 from exactbayes.algebra.series.shapes import SURVEY_BITS, Shapes
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ModelError
 from exactbayes.numerics.accumulation import total
-from exactbayes.numerics.cells import Cell, Expansion
+from exactbayes.numerics.cells import MOST_WORK, Cell, Expansion
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.power_sums import BlockSum, TailSum
 from exactbayes.numerics.taylor_model import TooWide
@@ -63,6 +63,7 @@ def _falls_faster(bound: _Bound, power: int) -> bool:
     return peak is not None and (fall.is_above(power) or not peak.is_positive)
 
 
+@lru_cache(maxsize=256)
 def _holds_series(expr: Expr, index: Symbol) -> bool:
     loops = (part for part in walk(expr) if isinstance(part, Binder) and depends(part, index))
     return any(loop.upper is INFINITY for loop in loops)
@@ -97,6 +98,7 @@ class SeriesTerm:
         self._own_bound = lru_cache(maxsize=2048)(self._new_own_bound)
         self._general_tail = lru_cache(maxsize=1)(self._new_general_tail)
         self.screen = lru_cache(maxsize=8192)(self._new_screen)
+        self.highest_screen = lru_cache(maxsize=16384)(self._new_highest_screen)
         self.mass = lru_cache(maxsize=2048)(self._new_mass)
 
     def _as_rational(self, weight: Expr) -> Columns | None:
@@ -174,6 +176,10 @@ class SeriesTerm:
         if _holds_series(self.expr, self.scope.index):
             return None  # The bound would take the series' values.
         own, shared = self._shared or (self.expr, None)
+        if shared is not None and all(map(is_chance, sympy.Mul.make_args(own))):
+            return shared.highest_screen(part) if part.last - part.first < MOST_WORK else None
+        if part.last - part.first >= self.leaf:
+            return None
         common = Enclosure.of(1, SURVEY_BITS) if shared is None else shared.screen(part)
         if common is None:
             return None
@@ -189,6 +195,16 @@ class SeriesTerm:
             bounds.append(found)
         highest = max(map(math.fsum, zip(*bounds, strict=True)))
         return (Enclosure.of(math.ceil(highest) + 1, SURVEY_BITS + 32).exp() * common).upper()
+
+    def _new_highest_screen(self, part: Cell) -> Enclosure | None:
+        """Over a range of any length, so that a search need not visit each leaf at each step."""
+        cell = part.cover(self.leaf)
+        if cell.count == self.leaf:
+            return self.screen(part)
+        halves = (half.within(part) for half in cell.halves(self.leaf))
+        peaks = [self.highest_screen(half) for half in halves if half is not None]
+        known = [peak for peak in peaks if peak is not None]
+        return reduce(Enclosure.maximum, known) if len(known) == len(peaks) else None
 
     def _new_leaf_total(self, part: Cell) -> Real:
         prec, table = self.prec + 8, self._rational_weight

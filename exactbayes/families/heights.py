@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral
+from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.indexed import OverIndex
 from exactbayes.algebra.node import NOT_FINITE, Binder, Expr, Symbol, depends
 from exactbayes.errors import ModelError
@@ -50,7 +50,7 @@ def log_size(number: Real) -> float:
 
 def has_numerical_total(expr: Expr, *variables: Symbol) -> bool:
     """Whether each value costs an integral or an infinite sum."""
-    return nesting(expr, *variables) > 0 or expr.has(GroupIntegral)
+    return nesting(expr, *variables) > 0 or expr.has(Group)
 
 
 def nesting(expr: Expr, *variables: Symbol) -> int:
@@ -58,7 +58,7 @@ def nesting(expr: Expr, *variables: Symbol) -> int:
 
     A group's integral does not count, since it is tabulated.
     """
-    if not depends(expr, *variables) or isinstance(expr, GroupIntegral):
+    if not depends(expr, *variables) or isinstance(expr, Group):
         return 0
     is_short = isinstance(expr, OverIndex) and expr.upper.is_Integer
     inside = max((nesting(arg, *variables) for arg in expr.args), default=0)

@@ -19,7 +19,7 @@ from exactbayes.inference import model_steps
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.equalities import with_equalities_solved_by_row
 from exactbayes.inference.factorisation import mass_of_kernel
-from exactbayes.inference.groups import group_likelihood
+from exactbayes.inference.groups import group_likelihood, is_for_groups
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.network import Network
 from exactbayes.inference.numeric_core import nested_total
@@ -165,7 +165,7 @@ class Observations:
         shared = joint.kernel.symbols & self.network.unknowns.keys() - {u.symbol for u in own}
         needed = (r.condition for r in joint.scope.requirements if r not in given.requirements)
         mass = joint.kernel
-        if shared and not all(unknown.is_discrete for unknown in joint.unknowns):
+        if is_for_groups(joint, [self.network.unknowns[x] for x in shared]):
             events = self._events.get(variables[0].plate, [])
             mass = group_likelihood(joint, variables, events, shared)
         elif joint.unknowns:

@@ -93,3 +93,12 @@ def test_two_shared_unknowns_are_refused_by_name():
     text = "m ~ Flat(); s ~ Uniform(0, 5); t[i] ~ Normal(m, sd=s); y[i] ~ Poisson(exp(t[i]))"
     with pytest.raises(eb.UnsupportedError, match="at every index inside those over m, s"):
         eb.Model(text).observe(y=COUNTS)
+
+
+def test_a_count_at_each_index():
+    text = "a ~ Gamma(2, rate=1); t[i] ~ Poisson(a); y[i] ~ Normal(t[i], sd=0.5)"
+    y, u, t = np.array([0.2, 3.9]), np.linspace(-14, 4, 361), np.arange(30)
+    a = np.exp(u)
+    groups = stats.poisson.pmf(t, a[:, None]) @ stats.norm.pdf(y, t[:, None], 0.5)
+    expected = (a**2 * np.exp(-a) * groups.prod(axis=1)).sum() * (u[1] - u[0])
+    assert shown(eb.Model(text).observe(y=y).evidence(), 8) == pytest.approx(expected, rel=1e-7)

@@ -214,3 +214,13 @@ def test_the_joint_mass_of_two_choices():
     total = sum(stats.binom.pmf(1, k, p) for k in (1, 2, 5) for p in (0.2, 0.5, 0.9))
     assert float(joint.pdf(2, 0.5)) == pytest.approx(0.5 / total)
     assert joint.pdf(3, 0.5) == 0
+
+
+def test_an_inner_range_that_holds_only_under_a_condition():
+    text = "a ~ Gamma(2, rate=1); b ~ Uniform(log(a) - 2, log(a) + 2); y ~ Beta(exp(b/2), a)"
+    u, (nodes, weights) = np.linspace(-12, 4, 321)[:, None], np.polynomial.legendre.leggauss(30)
+    a = np.exp(u)
+    heights = a**2 * np.exp(-a) * stats.beta.pdf(0.4, np.exp(u / 2 + nodes), a) @ weights / 2
+    assert shown(eb.Model(text).observe(y=0.4).evidence()) == pytest.approx(
+        heights.sum() / 20, 1e-5
+    )

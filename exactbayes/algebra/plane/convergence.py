@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from exactbayes.algebra.convergence import Convergence
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral
+from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.node import INFINITY, Binder, Symbol, free_symbols
 from exactbayes.algebra.plane.envelopes import convergence_over_groups
 from exactbayes.algebra.plane.reading import ROUGH_BITS, Part, rough_parts
@@ -29,7 +29,7 @@ def double_convergence(node: Binder) -> Convergence:
     """
     if unset := free_symbols(node):
         return Convergence(None, f"depends on {', '.join(sorted(map(str, unset)))}")
-    if node.has(GroupIntegral):
+    if node.has(Group):
         return convergence_over_groups(node)
     try:
         parts = rough_parts(node)

@@ -20,7 +20,7 @@ from exactbayes.algebra.convergence import Convergence
 from exactbayes.algebra.data_rows import distinct_rows
 from exactbayes.algebra.elementary import Absolute, Exp, base_and_exponent, power
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
+from exactbayes.algebra.group_integral import Group, GroupIntegral, is_over_plane
 from exactbayes.algebra.indexed import ProductOver, Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.linear import slope_and_offset
@@ -48,7 +48,7 @@ _ANYWHERE = sympy.Rational(731, 1009)
 _FINITE = Convergence(True, "falls fast enough, by a bound on each group's integral")
 _UNDECIDED = Convergence(None, "holds an integral for each group, and no bound on those settles it")
 
-Bound = Callable[[GroupIntegral, Assumptions], Expr | None]
+Bound = Callable[[Group, Assumptions], Expr | None]
 Pair = tuple[Expr, Expr]
 
 
@@ -72,7 +72,7 @@ def convergence_over_groups(node: Binder) -> Convergence:
 
 def _by_rows(expr: Expr) -> Expr:
     """With each product of groups written out, so that a group that divides it cancels."""
-    if not expr.has(GroupIntegral):
+    if not expr.has(Group):
         return expr
     if not (isinstance(expr, ProductOver) and expr.lower.is_Integer and expr.upper.is_Integer):
         return rebuilt(expr, [_by_rows(arg) for arg in expr.args])
@@ -83,19 +83,17 @@ def _by_rows(expr: Expr) -> Expr:
 
 def _bounded(expr: Expr, bound: Bound, known: Assumptions) -> Expr:
     """With each group's bound in its place, where the size of the expression rises with each."""
-    if not expr.has(GroupIntegral):
+    if not expr.has(Group):
         return expr
-    if isinstance(expr, GroupIntegral):
+    if isinstance(expr, Group):
         if (found := bound(expr, known) if free_symbols(expr) else _sign(expr)) is None:
             raise _Unbounded
         return found
-    if isinstance(expr, Integral | Summation) and not any(
-        end.has(GroupIntegral) for end in expr.limits
-    ):
+    if isinstance(expr, Integral | Summation) and not any(end.has(Group) for end in expr.limits):
         return expr.with_body(_bounded(expr.body, bound, known.inside(expr)))
     if not free_symbols(expr) and not expr.is_Mul:
         return _sign(expr)
-    if isinstance(expr, If) and not expr.args[0].has(GroupIntegral):
+    if isinstance(expr, If) and not expr.args[0].has(Group):
         return If(expr.args[0], *(_bounded(arg, bound, known) for arg in expr.args[1:]))
     is_sum = isinstance(expr, Blend) or (expr.is_Add and all(map(known.is_nonnegative, expr.args)))
     base, exponent = base_and_exponent(expr)
@@ -124,8 +122,8 @@ def _is_finite(node: Expr, bound: Bound) -> bool:
 def _halves(node: Binder) -> list[Expr]:
     """Cut in the shared unknown, since one bound suits its small values and another its large."""
     body, x, lower, upper = node.args
-    if not any(depends(part, x) for part in walk(body) if isinstance(part, GroupIntegral)):
-        inner = [part for part in sympy.Mul.make_args(body) if part.has(GroupIntegral)]
+    if not any(depends(part, x) for part in walk(body) if isinstance(part, Group)):
+        inner = [part for part in sympy.Mul.make_args(body) if part.has(Group)]
         if len(inner) == 1 and type(inner[0]) is Integral:
             return [node.with_body(body / inner[0] * half) for half in _halves(inner[0])]
     if isinstance(node, Summation):
@@ -141,7 +139,7 @@ def _with_one_group_kept(node: Binder) -> Iterator[Expr]:
     for group in [] if is_over_plane(node) else dict.fromkeys(groups[:2] + groups[-2:]):
         with suppress(_Unbounded, ModelError):
             rest = _bounded(node.body / group, _by_ceiling, Assumptions().inside(node))
-            yield node.with_body(rest * Integral(*group.args[:4]))
+            yield node.with_body(rest * group.total)
 
 
 def _inside(lower: Expr, upper: Expr, distance: Expr) -> Expr:
@@ -150,7 +148,7 @@ def _inside(lower: Expr, upper: Expr, distance: Expr) -> Expr:
     return lower + distance if upper is INFINITY else lower + (upper - lower) * _ANYWHERE
 
 
-def _by_ceiling(group: GroupIntegral, known: Assumptions) -> Expr | None:
+def _by_ceiling(group: Group, known: Assumptions) -> Expr | None:
     """The prior's total is 1, which leaves the greatest value of the likelihood."""
     ceiling = group.ceiling
     if not isinstance(ceiling, Supremum):
@@ -160,11 +158,11 @@ def _by_ceiling(group: GroupIntegral, known: Assumptions) -> Expr | None:
     return found[0] if _is_bounded(found[1], ceiling.variable, *_hull(ceiling, known)) else None
 
 
-def _by_likelihood(group: GroupIntegral, known: Assumptions) -> Expr | None:
+def _by_likelihood(group: Group, known: Assumptions) -> Expr | None:
     """Where the likelihood has a finite integral, this leaves the greatest value of the prior."""
     if (found := _apart(group.body, group.variable, known.inside(group))) is not None:
-        rest = Integral(unblended(found[1]), group.variable, *_hull(group, known))
-        if rest.convergence().is_finite:
+        rest = group.plain(unblended(found[1]), group.variable, *_hull(group, known))
+        if hasattr(rest, "convergence") and rest.convergence().is_finite:
             return found[0]
     return _by_ceiling(group, known)
 
@@ -246,7 +244,7 @@ def _divergences(node: Binder) -> Iterator[Convergence]:
                 yield Convergence(False, reason, sign * INFINITY)
 
 
-def _from_below(end: Approach, group: GroupIntegral, known: Assumptions) -> Expr | None:
+def _from_below(end: Approach, group: Group, known: Assumptions) -> Expr | None:
     """Beside the curve that gives most."""
     orders: dict[Expr, tuple[int, float]] = {}
     for place, width in _curves(group, known):
@@ -259,9 +257,12 @@ def _from_below(end: Approach, group: GroupIntegral, known: Assumptions) -> Expr
     return max(orders, key=orders.__getitem__, default=None)
 
 
-def _curves(group: GroupIntegral, known: Assumptions) -> Iterator[Pair]:
+def _curves(group: Group, known: Assumptions) -> Iterator[Pair]:
     """(t, the width of the strip): a power of the shared unknown from an end, or from a centre."""
     t, lower, upper = group.limits
+    if isinstance(group, Summation):
+        yield from ((lower + k, ONE) for k in range(3))
+        return
     if not (lower.is_infinite or upper.is_infinite):
         yield _inside(lower, upper, ONE), upper - lower
         return

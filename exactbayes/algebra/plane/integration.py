@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
+from exactbayes.algebra.group_integral import Group, is_over_plane
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import Binder, Compiled, Expr, Symbol, free_symbols
 from exactbayes.algebra.plane.convergence import described, verdict_on
@@ -70,7 +70,7 @@ def compile_estimate(
 ) -> Compiled:
     """With `is_finite`, the caller vouches that the node converges."""
     constants = [(c, evaluation.function(c, variables)) for c in costly_constants(node)]
-    is_finite |= node.has(GroupIntegral)  # Whoever made it has seen to that.
+    is_finite |= node.has(Group)  # Whoever made it has seen to that.
 
     def at(given: Mapping[Expr, Exact], prec: int) -> Enclosure:
         result = Enclosure.of(0, prec + 16)
@@ -130,12 +130,12 @@ def compile_line(node: Binder, evaluation: Evaluation, variables: tuple[Symbol, 
     return compile_estimate(node, evaluation, variables, single_integral)
 
 
-def compile_group(
-    node: GroupIntegral, evaluation: Evaluation, variables: tuple[Symbol, ...]
-) -> Compiled:
+def compile_group(node: Group, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
     """From its table, where the shared unknown runs through many values."""
-    plain = Integral(*node.args[:4])
-    directly = compile_estimate(plain, evaluation, variables, single_integral, is_finite=True)
+    if isinstance(node, Integral):
+        directly = compile_estimate(node.total, evaluation, variables, single_integral, True)
+    else:
+        directly = evaluation.function(node.total, variables)
     if len(free_symbols(node.shared).intersection(variables)) != 1:
         return directly
 
@@ -147,6 +147,6 @@ def compile_group(
         if not free_symbols(node) <= free_symbols(node.shared).union(exact):
             return directly(point)
         special, shared = as_special(node, exact)
-        return enclosed(special, values[shared], prec) or directly(point)
+        return (special.rough_log and enclosed(special, values[shared], prec)) or directly(point)
 
     return looked_up

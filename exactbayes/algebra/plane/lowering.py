@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import sympy
 
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import AllOf, AnyOf, AtMost, Equal, If, Less, Not
+from exactbayes.algebra.conditions import AllOf, AnyOf, AtMost, Equal, If, Less, Not, Whole
 from exactbayes.algebra.data_rows import distinct_rows
 from exactbayes.algebra.elementary import Absolute, Exp, Floor, Largest, Log, Power, Smallest
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.gammas import GammaRatio
-from exactbayes.algebra.group_integral import GroupIntegral
+from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.indexed import ForAll, OverIndex, ProductOver, Summation
-from exactbayes.algebra.node import NOT_FINITE, Expr, Node, Symbol, exact, free_symbols
+from exactbayes.algebra.node import (
+    NOT_FINITE,
+    Expr,
+    Node,
+    Symbol,
+    exact,
+    free_symbols,
+    rational,
+)
 from exactbayes.algebra.special import (
     Atan,
     Expm1,
@@ -27,12 +36,14 @@ from exactbayes.algebra.special import (
     Polygamma,
     UpperGamma,
 )
+from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.errors import LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Real
 from exactbayes.numerics.plane import formula as f
 from exactbayes.numerics.plane import tails
 from exactbayes.numerics.plane.formula import CONSTANT_BITS, ONE, Formula, Op, Special
 from exactbayes.numerics.plane.inner_integral import inner_integral
+from exactbayes.numerics.plane.polynomials import affine
 from exactbayes.numerics.plane.sampler import Range
 
 Meanings = Mapping[Symbol, Formula]
@@ -129,7 +140,7 @@ def lowered(expr: Expr, meanings: Meanings) -> Formula:
     if isinstance(expr, GammaRatio):
         logs = ((f.log_of_gamma(lowered(x, meanings)), k) for x, k in expr.gammas(*expr.args))
         return f.exp(f.total(logs))
-    if isinstance(expr, GroupIntegral):
+    if isinstance(expr, Group):
         special, shared = as_special(expr, meanings)
         return Formula(Op.SPECIAL, (lowered(shared, meanings),), special=special)
     if type(expr) in _BUILDERS:
@@ -157,13 +168,13 @@ def lowered_range(lower: Expr, upper: Expr, meanings: Meanings) -> Range:
     return low, high
 
 
-def as_special(node: GroupIntegral, meanings: Meanings) -> tuple[Special, Symbol]:
+def as_special(node: Group, meanings: Meanings) -> tuple[Special, Symbol]:
     """As a function of its shared unknown; and that unknown."""
     shared = free_symbols(node.shared)
     others = {name: meanings[name] for name in meanings if name in free_symbols(node) - shared}
     if len(shared) != 1 or not all(meaning.is_number for meaning in others.values()):
         raise UnsupportedError(
-            f"The integral over {node.variable.name} is out of reach here: "
+            f"The {node.label} over {node.variable.name} is out of reach here: "
             "it does not depend on just one unknown."
         )
     (name,) = shared
@@ -172,11 +183,28 @@ def as_special(node: GroupIntegral, meanings: Meanings) -> tuple[Special, Symbol
 
 @lru_cache(maxsize=1024)
 def _group_special(
-    node: GroupIntegral, shared: Symbol, others: frozenset[tuple[Symbol, Formula]]
+    node: Group, shared: Symbol, others: frozenset[tuple[Symbol, Formula]]
 ) -> Special:
-    meanings = {**dict(others), shared: f.X}
-    ends = lowered_range(node.lower, node.upper, meanings)
-    return inner_integral(lowered(node.body, {**meanings, node.variable: f.Y}), ends)
+    meanings, t = {**dict(others), shared: f.X}, node.variable
+    lower, upper = lowered_range(node.lower, node.upper, meanings)
+    body = lowered(without_whole(node.body, t), {**meanings, t: f.Y})
+    if not isinstance(node, Summation):
+        return inner_integral(body, (lower, upper))
+    # Rounding would decide a tie in any other comparison.
+    tests = (p.args[0] for p in f.subformulas(body) if p.op is Op.STEP and 1 in p.variables)
+    is_plain = all((affine(test) or ())[:2] in ((0, 1), (0, -1)) for test in tests)
+    if not (is_plain and lower and lower.is_number) or upper:
+        return _whole_node(substitute(node.total, _numbers(others)), (shared,))
+    return inner_integral(body, (f.number(math.ceil(lower.offset)), upper), is_sum=True)
+
+
+def _numbers(pairs: Iterable[tuple[Symbol, Formula]]) -> dict[Symbol, Expr]:
+    return {name: rational(meaning.offset) for name, meaning in pairs}
+
+
+def without_whole(body: Expr, k: Symbol) -> Expr:
+    """A term of a sum, as a function of a real k."""
+    return rewritten(body, lambda part: sympy.S.One if part == Whole(k) else part)
 
 
 @lru_cache(maxsize=512)

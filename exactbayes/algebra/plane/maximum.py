@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Supremum(Binder):
-    """Of the body from lower to upper. It stands only in a JointMaximiser or a GroupIntegral."""
+    """Of the body from lower to upper. It stands only in a JointMaximiser or a Group."""
 
     label = "sup"
 

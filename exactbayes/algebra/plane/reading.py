@@ -11,10 +11,10 @@ from typing import NamedTuple
 import sympy
 
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import Whole
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
+from exactbayes.algebra.group_integral import Group, is_over_plane
 from exactbayes.algebra.integral import Integral
+from exactbayes.algebra.kernel import without_conditions
 from exactbayes.algebra.node import (
     ONE,
     ZERO,
@@ -26,8 +26,8 @@ from exactbayes.algebra.node import (
     fresh_symbol,
     walk,
 )
-from exactbayes.algebra.plane.lowering import lowered, lowered_range
-from exactbayes.algebra.substitution import rewritten, substitute
+from exactbayes.algebra.plane.lowering import lowered, lowered_range, without_whole
+from exactbayes.algebra.substitution import substitute
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane import formula as f
 from exactbayes.numerics.plane.formula import Formula, Op, X, Y
@@ -65,7 +65,7 @@ def costly_constants(node: Binder) -> list[Expr]:
         if not free_symbols(expr) <= given:
             for arg in expr.args:
                 yield from within(arg)
-        elif any(isinstance(part, Integral) for part in walk(expr)):
+        elif any(isinstance(part, Integral | Group) for part in walk(expr)):
             yield expr
 
     (x, *parts), terms = _outer_and_inner(node)
@@ -107,7 +107,7 @@ def _outer_and_inner(node: Binder) -> tuple[tuple[Expr, ...], list[tuple[Expr, .
     """The outer limits, and each inner integral's arguments."""
     x, body = node.variable, node.body
     if not isinstance(node, Integral):
-        body = rewritten(body, lambda part: ONE if part == Whole(x) else part)
+        body = without_whole(body, x)
     elif not is_over_plane(node):
         return (fresh_symbol("x", node), ZERO, ONE), [node.args]
     return node.limits, list(_inner_integrals(body, x))
@@ -116,9 +116,10 @@ def _outer_and_inner(node: Binder) -> tuple[tuple[Expr, ...], list[tuple[Expr, .
 def _inner_integrals(body: Expr, x: Symbol) -> Iterator[tuple[Expr, Symbol, Expr, Expr]]:
     """A term that is no multiple of one integral is integrated over a second variable in (0, 1)."""
     for term in body.args if body.is_Add or isinstance(body, Blend) else (body,):
-        factors = sympy.Mul.make_args(term)
+        guards: list[Expr] = []
+        factors = [*sympy.Mul.make_args(without_conditions(term, guards)), *guards]
         integrals = (factor for factor in factors if isinstance(factor, Integral))
-        inner = [one for one in integrals if depends(one, x) and type(one) is not GroupIntegral]
+        inner = [one for one in integrals if depends(one, x) and not isinstance(one, Group)]
         y = fresh_symbol("y", term, x)
         if len(inner) != 1:
             yield term, y, ZERO, ONE

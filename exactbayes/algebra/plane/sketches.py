@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral, is_over_plane
+from exactbayes.algebra.group_integral import Group, is_over_plane
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import Compiled, Expr, Symbol, free_symbols
@@ -26,8 +26,10 @@ def sketched(expr: Expr) -> Expr:
     """With each integral that has a parameter as a Sketch."""
     if not free_symbols(expr) or (isinstance(expr, Summation) and expr.is_over_integrals):
         return expr
+    if isinstance(expr, Group):
+        return expr
     if isinstance(expr, Integral):
-        return expr if isinstance(expr, GroupIntegral) else Sketch(*expr.args)
+        return Sketch(*expr.args)
     return rebuilt(expr, [sketched(arg) for arg in expr.args])
 
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from exactbayes.errors import UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure
-from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
+from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, decimals
 from exactbayes.numerics.plane.chart import Place
 from exactbayes.numerics.plane.concavity import is_concave
 from exactbayes.numerics.plane.features import Features, line_features, outer_features, spine
@@ -28,12 +28,13 @@ from exactbayes.numerics.plane.formula import (
     Formula,
     X,
     Y,
+    product,
     subformulas,
     substituted,
 )
 from exactbayes.numerics.plane.line import Line
-from exactbayes.numerics.plane.logarithm import Factored, factored
-from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach, TooSharp, Unevaluable
+from exactbayes.numerics.plane.logarithm import Factored, factored, split_at
+from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach, TooSharp
 from exactbayes.numerics.plane.polynomials import affine
 from exactbayes.numerics.plane.rules import Estimate
 from exactbayes.numerics.plane.sampler import Range, Reader, Sampler
@@ -66,6 +67,11 @@ class Integrand:
         """Without its constant factor."""
         whole = factored(self.formula, self.box)
         return Factored(whole.gate, whole.weight, whole.log - self.log_constant)
+
+    @cached_property
+    def outer_gate(self) -> Formula:
+        """The conditions on X alone."""
+        return product(pair for pair in self.body.gate.factors() if pair[0].variables == {0})
 
     @cached_property
     def log_constant(self) -> Fraction:
@@ -108,15 +114,18 @@ def _better_order(integrand: Integrand) -> Integrand:
     return swapped if narrow_features(swapped) > narrow_features(integrand) + 1 else integrand
 
 
-def recentred(integrand: Integrand, logs: Formula) -> Integrand:
-    """With Y measured from the spine of these terms, so that a funnel stays within resolution."""
-    centre = spine(logs) if integrand.ranges[1] == (None, None) else None
-    if centre is None:
+def recentred(integrand: Integrand) -> Integrand:
+    """With Y measured from its spine, so that a ridge or a funnel stays within resolution."""
+    if integrand.ranges[1] != (None, None):
         return integrand
+    if (centre := spine(integrand.body.log)) is None:
+        centre = spine(split_at(integrand.body.log, 0)[0])  # The neck of a funnel.
+        if centre is None or not centre.is_number:
+            return integrand
     return replace(integrand, formula=substituted(integrand.formula, {Y: Y + centre}))
 
 
-class _Surveyed(NamedTuple):
+class Surveyed(NamedTuple):
     section: Section
     sampler: Sampler
     survey: Survey
@@ -149,7 +158,7 @@ class Sweep:
 
         def height(position: float) -> float:
             try:
-                line = self._line(outer.place(position))
+                line = self.line(outer.place(position))
             except TooSharp:
                 line = None
             # A sum that meets a line which is not resolved, and may matter, will give up.
@@ -163,11 +172,14 @@ class Sweep:
 
     def survey_across(self) -> Survey | None:
         """Of the inner variable, for an integrand that is free of the outer."""
-        line = self._line(self.outer.place(0.0))
+        line = self.line(self.outer.place(0.0))
         return line and line.survey
 
-    def _line(self, place: Place) -> _Surveyed | None:
+    def line(self, place: Place) -> Surveyed | None:
         integrand, shared = self._integrand, ((place,), self.arithmetic, self._spend)
+        guard = integrand.outer_gate
+        if guard != ONE and not Reader([guard], integrand.ranges, *shared).read()[0][0]:
+            return None  # The ends of Y may be undefined here.
         section = Section(integrand.features[1], integrand.ranges, *shared)
         if section.chart.is_empty:
             return None
@@ -185,31 +197,13 @@ class Sweep:
             return None
         if survey.hints():
             self._hints[here] = survey.hints()
-        return _Surveyed(section, sampler, survey, level)
+        return Surveyed(section, sampler, survey, level)
 
     def across(self, place: Place, scale: int, allowance: Number) -> Estimate:
         """The integral over Y at this X, over exp(scale)."""
-        return self._integral(self._line(place), scale, allowance)
+        return self.integral(self.line(place), scale, allowance)
 
-    def log_across(self, place: Place) -> Rounded:
-        """The log of the integral over Y at this X, of an integrand that is never negative."""
-        of = self.arithmetic.of
-        if (line := self._line(place)) is None:
-            if self._integrand.body.gate.is_number and not self._is_empty(place):
-                raise Unevaluable
-            return -self.arithmetic.infinity, of(0)
-        scale = round(line.log_mass)
-        value, _, error = self._integral(line, scale, of(0))
-        if not value > 2 * error:
-            raise TooSharp
-        log = self.arithmetic.log(value) + of(scale + self._integrand.log_constant)
-        return log, error / (value - error) + abs(log) * self.arithmetic.epsilon
-
-    def _is_empty(self, place: Place) -> bool:
-        reader = Reader([], self._integrand.ranges, (place,), self.arithmetic, self._spend)
-        return reader.chart().is_empty
-
-    def _integral(self, line: _Surveyed | None, scale: int, allowance: Number) -> Estimate:
+    def integral(self, line: Surveyed | None, scale: int, allowance: Number) -> Estimate:
         arithmetic, zero = self.arithmetic, self.arithmetic.of(0)
         if line is None:
             return Estimate(zero, zero, zero)
@@ -355,8 +349,7 @@ def double_integral(integrand: Integrand, prec: int) -> Enclosure:
         )
         return along.integral(survey)
 
-    integrand = _better_order(integrand)
-    return estimated(recentred(integrand, integrand.body.log), prec, total)
+    return estimated(recentred(_better_order(integrand)), prec, total)
 
 
 def single_integral(integrand: Integrand, prec: int) -> Enclosure:

@@ -46,11 +46,15 @@ class Op(IntEnum):
     LOG_SPECIAL = 15
 
 
+Spend = Callable[[float], None]
+"""Counts work, and raises LimitError at its limit."""
+
+
 class Demand(NamedTuple):
     """What an inner integral is asked for: its log to within 2**-bits, with the work counted."""
 
     bits: int
-    spend: Callable[[float], None]
+    spend: Spend
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from functools import cache, lru_cache, partial
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
-from exactbayes.numerics.plane.chart import Chart
+from exactbayes.numerics.plane.chart import Chart, Place
+from exactbayes.numerics.plane.count_sum import sum_across
 from exactbayes.numerics.plane.double import (
     MOST_BITS_IN_DOUBLES,
     WORK_LIMIT,
@@ -25,10 +26,10 @@ from exactbayes.numerics.plane.double import (
     recentred,
 )
 from exactbayes.numerics.plane.features import singular_points
-from exactbayes.numerics.plane.formula import Demand, Formula, Special, X, number
-from exactbayes.numerics.plane.logarithm import split_at
-from exactbayes.numerics.plane.obstacles import Obstacle
-from exactbayes.numerics.plane.sampler import Range
+from exactbayes.numerics.plane.formula import Demand, Formula, Special, Spend, X, number
+from exactbayes.numerics.plane.obstacles import Obstacle, Unevaluable
+from exactbayes.numerics.plane.rules import Estimate
+from exactbayes.numerics.plane.sampler import Range, Reader
 from exactbayes.numerics.plane.table import Table
 from exactbayes.numerics.progress import Work
 
@@ -40,14 +41,14 @@ _STEEPEST = 8
 
 
 @lru_cache(maxsize=1024)
-def inner_integral(formula: Formula, ends: Range) -> Special:
-    """Of a formula that is never negative, and whose integral is finite."""
+def inner_integral(formula: Formula, ends: Range, is_sum: bool = False) -> Special:
+    """Of a formula that is never negative. A sum runs from a whole number to infinity."""
     whole = Integrand(formula, ((None, None), ends), is_known_finite=True)
     outer = whole.features[0]
     marks = outer.landmarks[:_MOST_LANDMARKS]
     return Special(
         None,
-        _InnerIntegral(whole, [mark.offset for mark in marks if mark.is_number]).log,
+        _InnerIntegral(whole, [mark.offset for mark in marks if mark.is_number], is_sum).log,
         _COST_OF_A_LOOK_UP,
         switches=(*outer.switches, *(X - point for point in outer.breaks)),
         shapes=tuple(X - mark for mark in marks),
@@ -58,8 +59,8 @@ def inner_integral(formula: Formula, ends: Range) -> Special:
 class _InnerIntegral:
     """The range of X is cut where the formula is not smooth, and each cell has its own chart."""
 
-    def __init__(self, whole: Integrand, landmarks: list[Exact]) -> None:
-        self._whole, self._landmarks = whole, landmarks
+    def __init__(self, whole: Integrand, landmarks: list[Exact], is_sum: bool) -> None:
+        self._whole, self._landmarks, self._is_sum = whole, landmarks, is_sum
         points = singular_points(whole.formula, whole.box) + whole.features[0].breaks
         cuts = {point.offset for point in points if point.is_number}
         if whole.features[0].switches:
@@ -103,16 +104,40 @@ class _InnerIntegral:
     def _on_cell(self, cell: int) -> Integrand:
         lower, upper = (None if end is None else number(end) for end in self._ends(cell))
         integrand = replace(self._whole, ranges=((lower, upper), self._whole.ranges[1]))
-        return recentred(integrand, split_at(integrand.body.log, 0)[0])
+        return integrand if self._is_sum else recentred(integrand)
 
     def _directly(
         self, cell: int, arithmetic: Arithmetic, position: Number, demand: Demand
     ) -> Rounded:
         with suppress(Obstacle, ArithmeticError, ModelError):
+            integrand, of = self._integrand(cell), arithmetic.of
             place = self._chart(cell, arithmetic).place(position)[0]
-            sweep = Sweep(self._integrand(cell), demand.bits, arithmetic, demand.spend)
-            return sweep.log_across(place)
+            across = sum_across if self._is_sum else _integral_across
+            (value, _, error), scale = across(
+                integrand, place, demand.bits, arithmetic, demand.spend
+            )
+            if value > 2 * error:
+                log = arithmetic.log(value) + of(scale + integrand.log_constant)
+                return log, error / (value - error) + abs(log) * arithmetic.epsilon
+            if not error:
+                return -arithmetic.infinity, error
         return arithmetic.nan, arithmetic.nan
+
+
+def _integral_across(
+    integrand: Integrand, place: Place, prec: int, arithmetic: Arithmetic, spend: Spend
+) -> tuple[Estimate, int]:
+    """At this X, the integral over exp(scale); and the scale."""
+    sweep = Sweep(integrand, prec, arithmetic, spend)
+    line = sweep.line(place)
+    is_unexplained = line is None and integrand.body.gate.is_number
+    if (
+        is_unexplained
+        and not Reader([], integrand.ranges, (place,), arithmetic, spend).chart().is_empty
+    ):
+        raise Unevaluable
+    scale = round(line.log_mass) if line else 0
+    return sweep.integral(line, scale, arithmetic.of(0)), scale
 
 
 def enclosed(special: Special, x: Real, prec: int) -> Enclosure | None:

@@ -19,6 +19,7 @@ from exactbayes.numerics.plane.formula import (
     log,
     log_of_gamma,
     product,
+    rebuilt,
     rewritten,
     size_of,
     step,
@@ -171,6 +172,17 @@ def with_gammas_paired(logs: Formula) -> Formula:
     return total(terms)
 
 
+def _with_components_gated(part: Formula) -> Formula:
+    """A mixture's component may be undefined outside its own support."""
+
+    def gated(logs: Formula) -> Formula:
+        inside = (term.args[0] for term, c in logs.terms() if term.op is Op.LOG and c > 0)
+        gate = product((test, 1) for test in inside if test.op is Op.STEP)
+        return choice(gate, logs, log(ZERO))
+
+    return rebuilt(part, list(map(gated, part.args))) if part.op is Op.LOG_SUM else part
+
+
 def for_doubles(logs: Formula) -> Formula:
     """With log(c + x) read as log c + log1p(x/c) where a variable may multiply its error."""
     multiplied = {arg for part in subformulas(logs) if part.op is Op.PRODUCT for arg in part.args}
@@ -183,13 +195,13 @@ def for_doubles(logs: Formula) -> Formula:
             return part
         return Formula(Op.LOG1P, (inside / inside.offset - 1,)) + log(ONE * inside.offset)
 
-    return rewritten(with_gammas_paired(logs), guarded)
+    return rewritten(with_gammas_paired(rewritten(logs, _with_components_gated)), guarded)
 
 
 def for_decimals(logs: Formula) -> Formula:
     """With logarithms merged into one: decimals hardly overflow, and each logarithm is slow."""
     terms, inside = [], dict[Formula, Exact]()
-    for term, coefficient in with_gammas_paired(logs).terms():
+    for term, coefficient in with_gammas_paired(rewritten(logs, _with_components_gated)).terms():
         if term.op is Op.LOG_SUM:
             term = Formula(Op.LOG, (total((exp(arg), 1) for arg in term.args),))
         if term.op is Op.LOG and coefficient.denominator == 1:

@@ -133,6 +133,9 @@ class Box:
                 return -direction * self.sign(term.args[0], strict)
             if term.op is Op.STEP or (term.special is not None and term.special.is_probability):
                 return 0 if strict else direction
+        if [term.op for term, _ in terms] == [Op.EXP] * 2 and sum(formula.numbers) == 0:
+            first, second = (term.args[0] * c for term, c in terms)
+            return self.sign(first + second, strict)
         if (ends := normal_difference(formula)) is not None:
             return self.sign(ends[0] - ends[1], strict)
         if sign := self._sign_of_quadratic(formula):

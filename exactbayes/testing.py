@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 from exactbayes.algebra.node import NOT_FINITE
@@ -97,7 +98,7 @@ def assert_close(
     if ulps is not None and rtol is not None:
         raise ModelError("Give ulps or rtol, not both.")
     allowed = rtol if rtol is not None else _DEFAULT_ULPS if ulps is None else ulps
-    if not (isinstance(allowed, int | float) and allowed >= 0):
+    if not (isinstance(allowed, Real) and float(allowed) >= 0):
         raise ModelError(f"The tolerance must be a number from 0, not {allowed!r}.")
     truth = reference(family, method, *inputs, **parameters)
     in_ulps, relative = _errors(answer, truth)
@@ -127,7 +128,7 @@ def _member(family: Family, parameters: dict[str, object]) -> Distribution:
             "a finished distribution has already read its floats as decimals."
         )
     build = exported().get(family) if isinstance(family, str) else family
-    if not callable(build):
+    if not callable(build) or isinstance(build, type) and not issubclass(build, Distribution):
         raise ModelError(f"There is no family {family!r}.{near_miss(str(family), exported())}")
     try:
         member: Distribution = build(**parameters)

@@ -14,6 +14,7 @@ from exactbayes.inference.lattice.points import MOST_POINTS
 from exactbayes.numerics.accumulation import plain
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.values.conversion import is_vector, to_scalar, to_vector
+from exactbayes.values.numeric import whole_number
 from exactbayes.values.runs import as_run, digits_held, even_run, tidied
 
 
@@ -26,11 +27,10 @@ def linspace(start: object, stop: object, count: int) -> list[Fraction]:
     ends = [to_scalar(end, "An end of linspace") for end in (start, stop)]
     if not all(end.is_Rational for end in ends):
         raise ModelError(f"linspace needs ends that are rational, not {to_text(tuple(ends))}.")
-    if not hasattr(count, "__index__") or count < 2:
-        raise ModelError(f"linspace needs a whole number of points from 2, not {count!r}.")
+    count = whole_number(count, "The number of points", 2)
     if count > MOST_POINTS:
         raise LimitError(f"linspace is limited to {MOST_POINTS:,} points.")
-    return even_run(exact(ends[0]), exact(ends[1]), int(count))
+    return even_run(exact(ends[0]), exact(ends[1]), count)
 
 
 def read_axis(name: str, given: Any) -> tuple[Exact, ...]:

@@ -17,6 +17,7 @@ from exactbayes.algebra.node import (
     Expr,
     Symbol,
     depends,
+    exact,
     free_symbols,
     rational,
     symbol,
@@ -181,7 +182,7 @@ class Grid(Shown, Frozen):
         first, last = rational(values[0]), rational(values[-1])
         sides = (("<", first, Less(x, first)), (">", last, Less(last, x)))
         return [
-            f"{name} {relation} {to_text(end)}"
+            f"{name} {relation} {exact(end)}"
             for relation, end, is_beyond in sides
             if known.holds(is_beyond) is not False
         ]

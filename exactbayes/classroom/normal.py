@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from exactbayes.algebra.blend import unblended
@@ -172,11 +174,11 @@ class NormalApproximation(Normal):
         >>> eb.normal_approximation(eb.Gamma(5, rate=2)).compare()["mean"].error
         -1/2
         """
-        measures = {
-            "mean": lambda law: law.mean(),
-            "sd": lambda law: law.std(),
-            "lower end": lambda law: law.interval(level)[0],
-            "upper end": lambda law: law.interval(level)[1],
+        measures: dict[str, Callable[[Distribution], Value]] = {
+            "mean": methodcaller("mean"),
+            "sd": methodcaller("std"),
+            "lower end": partial(_end_of_interval, 0, level),
+            "upper end": partial(_end_of_interval, 1, level),
         }
         rows = {
             label: (partial(ask, self), partial(ask, self.exact)) for label, ask in measures.items()
@@ -216,3 +218,7 @@ class NormalApproximation(Normal):
 
     def __hash__(self) -> int:
         return hash(self.normal)
+
+
+def _end_of_interval(end: int, level: object, law: Distribution) -> Value:
+    return law.interval(level)[end]

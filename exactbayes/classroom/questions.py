@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from exactbayes.algebra.conditions import FALSE, TRUE, Condition
@@ -35,8 +37,12 @@ def _is_event(posterior: Posterior, written: Expr) -> bool:
 def measures(posterior: Posterior, question: str) -> dict[str, Callable[[Any], Value]]:
     """By label, what to ask of a posterior or of an approximation to it."""
     if _is_event(posterior, posterior.observations.read(question)):
-        return {f"P({question})": lambda source: source.prob(question)}
+        return {f"P({question})": methodcaller("prob", question)}
     return {
-        f"mean({question})": lambda source: source[question].mean(),
-        f"sd({question})": lambda source: source[question].std(),
+        f"mean({question})": partial(_summary, "mean", question),
+        f"sd({question})": partial(_summary, "std", question),
     }
+
+
+def _summary(method: str, question: str, source: Any) -> Any:
+    return getattr(source[question], method)()

@@ -118,6 +118,8 @@ class RejectionSample(Shown, Frozen):
 
     def _mean(self, question: str) -> tuple[float, float]:
         draws = self.scalar_draws(question, 2)
+        if draws.min() == draws.max():  # Averaging would round, and pass that off as a spread.
+            return float(draws[0]), 0.0
         return float(draws.mean()), float(draws.std(ddof=1)) / math.sqrt(self.kept)
 
     def scalar_draws(self, question: str, least: int) -> Array:

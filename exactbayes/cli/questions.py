@@ -10,7 +10,6 @@ from typing import Any
 from exactbayes.errors import ModelError, near_miss
 from exactbayes.families.catalogue import exported
 from exactbayes.inference.posterior import Posterior
-from exactbayes.language.expressions import top_level_parts
 from exactbayes.language.functions import FUNCTION_NAMES
 from exactbayes.language.source import entries_of, quoted
 from exactbayes.language.syntax import Parser, Tree
@@ -49,7 +48,7 @@ def answer(post: Posterior, question: str) -> object:
         asked, conditions = _without_conditions(asked, *after_the_bar)
         if re.search(r"\bprior\(", asked):
             raise ModelError("prior(...) is before anything is known, so no | can follow it.")
-        post = post.given(*conditions)
+        post = post.given(*map(str.strip, conditions))
     parser = Parser(asked)
     return _Asking(post, parser.source.text).answer(parser.whole_text())
 
@@ -57,12 +56,12 @@ def answer(post: Posterior, question: str) -> object:
 def _without_conditions(before: str, after: str) -> tuple[str, list[str]]:
     """A number at the end is no condition, but an argument: quantile(theta | y, 0.9)."""
     if sum(map(before.count, "([")) == sum(map(before.count, ")]")):
-        return before, top_level_parts(after)
+        return before, between_commas(after)
     Parser(before + after)  # Brackets that do not match are reported in their place.
     if entries_of("[" + after) is None:
         raise ModelError("A question ends after its conditions, as in P(p > 1/2 | y).")
-    conditions = top_level_parts(after[:-1])
-    if conditions and _ARGUMENT.fullmatch(conditions[-1]):
+    conditions = between_commas(after[:-1])
+    if conditions and _ARGUMENT.fullmatch(conditions[-1].strip()):
         before += ", " + conditions.pop()
     return before + after[-1], conditions
 

@@ -13,6 +13,8 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
 
+import sympy
+
 from exactbayes.algebra.conditions import Comparison
 from exactbayes.algebra.elementary import Absolute, Exp
 from exactbayes.algebra.evaluation import Evaluation
@@ -47,6 +49,15 @@ def _joining(combine: Callable[[Array, Array], Array]) -> Callable[..., Array]:
     return lambda *parts: reduce(combine, parts)
 
 
+def _snapped(x: Array) -> Array:
+    """To a whole number that it misses only by rounding."""
+    return np.where(abs(x - np.round(x)) < _TIE * abs(x), np.round(x), x)
+
+
+_accurate_log_gamma = np.vectorize(
+    lambda x: math.inf if x <= 0 and x % 1 == 0 else math.lgamma(x), otypes=[float]
+)
+"""Of the absolute value. It is slower than `_log_gamma`, which densities use."""
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, "==": np.equal}
 _BY_LABEL: dict[str, Callable[..., Array]] = {
     "Add": _joining(np.add),
@@ -68,10 +79,10 @@ _BY_LABEL: dict[str, Callable[..., Array]] = {
     "tan": np.tan,
     "Phi": np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2, otypes=[float]),
     "abs": np.abs,
-    "floor": np.floor,
+    "floor": lambda x: np.floor(_snapped(x)),
     "not": lambda holds: 1 - holds,
     "if": np.where,
-    "whole": lambda x: 1.0 * (x == np.floor(x)),
+    "whole": lambda x: 1.0 * (_snapped(x) % 1 == 0),
 }
 
 
@@ -102,16 +113,12 @@ def _evaluated(expr: Expr, columns: Columns) -> Array:
     if _is_loop(expr):
         return reduce(_BY_LABEL[expr.label], _terms(expr, columns, _evaluated))
     if isinstance(expr, GammaRatio):
-        log_gamma = np.vectorize(lambda x: math.lgamma(x) if x > 0 else math.inf, otypes=[float])
-        gammas = expr.gammas(*expr.args)
-        found = np.exp(sum(k * log_gamma(_evaluated(x, columns)) for x, k in gammas))
-        is_whole = (_evaluated(arg, columns) % 1 == 0 for arg in expr.args)
-        return np.where(reduce(operator.and_, is_whole, expr.label != "beta"), found.round(), found)
+        return _gamma_ratio(expr, columns)
+    if isinstance(expr, Comparison):
+        return 1.0 * _holds(expr, columns)
     if not _has_rule(expr):
         return _one_by_one(expr, columns, lambda number: float(Enclosure.of(number, 64)))
     args = [_evaluated(arg, columns) for arg in expr.args]
-    if isinstance(expr, Comparison):
-        return 1.0 * _holds(expr, *args)
     if isinstance(expr, Element):
         return _element(*args)
     if isinstance(expr, Length):
@@ -119,11 +126,29 @@ def _evaluated(expr: Expr, columns: Columns) -> Array:
     return _BY_LABEL[_label(expr)](*args)
 
 
-def _holds(comparison: Comparison, left: Array, right: Array) -> Array:
-    if ZERO not in comparison.args:  # Nothing else ties with zero.
-        gap = left - right
-        left, right = np.where(abs(gap) < _TIE * np.minimum(abs(left), abs(right)), 0, gap), 0
-    return _COMPARISONS[comparison.label](left, right)
+def _holds(comparison: Comparison, columns: Columns) -> Array:
+    """The sides tie if they differ only by the rounding of their largest term."""
+    left, right = (
+        [_evaluated(term, columns) for term in sympy.Add.make_args(side)]
+        for side in comparison.args
+    )
+    low, high = reduce(np.add, left), reduce(np.add, right)
+    # A single term ties with neither zero nor infinity.
+    if len(left + right) > 2 or {ZERO, *NOT_FINITE}.isdisjoint(comparison.args):
+        largest = reduce(np.maximum, map(abs, left + right))
+        low = np.where(abs(low - high) < _TIE * largest, high, low)
+    return _COMPARISONS[comparison.label](low, high)
+
+
+def _gamma_ratio(ratio: GammaRatio, columns: Columns) -> Array:
+    logarithm, sign = 0, 1
+    for argument, times in ratio.gammas(*ratio.args):
+        x = _evaluated(argument, columns)
+        logarithm = logarithm + times * _accurate_log_gamma(x)
+        sign = sign * np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0) ** times
+    found = sign * np.exp(logarithm)
+    is_whole = (_evaluated(arg, columns) % 1 == 0 for arg in ratio.args)
+    return np.where(reduce(operator.and_, is_whole, ratio.label != "beta"), found.round(), found)
 
 
 def _log(expr: Expr, columns: Columns) -> Array:

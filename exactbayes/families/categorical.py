@@ -10,7 +10,7 @@ import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import AtMost, Equal, Less
-from exactbayes.algebra.elementary import power
+from exactbayes.algebra.elementary import Largest, power
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, exact, rational
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import substitute
@@ -64,7 +64,7 @@ class Categorical(VectorParameter):
         return rational(1 + bisect_left(list(accumulate(map(exact, self.shares))), exact(below)))
 
     def greatest_value(self) -> Expr:
-        return rational(max(k for k, p in enumerate(self.shares, 1) if p is not ZERO))
+        return Largest(*(k * Less(ZERO, p) for k, p in enumerate(self.shares, 1)))
 
     def moment_formula(self, order: int) -> Expr:
         return self._average(lambda k: power(k, order))

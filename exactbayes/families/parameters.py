@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Number
 
 from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, Less, Whole, positive
 from exactbayes.algebra.node import INFINITY, ONE, ZERO, Expr
 from exactbayes.errors import ModelError
+from exactbayes.values.value import Value
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class Parameter:
     """Whether it is written with its name, because books disagree on what comes in its place."""
 
 
+def is_a_bare_one(given: object) -> bool:
+    return isinstance(given, Number) and given == 1
+
+
 def one_spelling(
     family: str, leading: str, bare: object, spellings: Mapping[str, object]
 ) -> tuple[str, object]:
@@ -69,10 +75,8 @@ def one_spelling(
     given = [(name, value) for name, value in spellings.items() if value is not None]
     if bare is None and len(given) == 1:
         return given[0]
-    if not given and not isinstance(bare, str) and bare == 1:
+    if not given and is_a_bare_one(bare):
         return next(iter(spellings)), 1
-    from exactbayes.values.value import Value
-
     value = "..." if bare is None else Value(bare)
     options = " or ".join(f"{family}({leading}{name}={value})" for name in spellings)
     raise ModelError(

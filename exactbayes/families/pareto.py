@@ -8,7 +8,7 @@ from exactbayes.algebra.node import INFINITY, Expr
 from exactbayes.algebra.span import Span
 from exactbayes.errors import ModelError
 from exactbayes.families.kinds import Unimodal, finite_if
-from exactbayes.families.parameters import POSITIVE, Parameter
+from exactbayes.families.parameters import POSITIVE, Parameter, is_a_bare_one
 from exactbayes.values.value import Value
 
 
@@ -26,7 +26,7 @@ class Pareto(Unimodal):
     reaches_its_ends = True
 
     def __init__(self, *bare: object, shape: object = None, minimum: object = None) -> None:
-        if shape is minimum is None and bare == (1, 1):
+        if shape is minimum is None and [*map(is_a_bare_one, bare)] == [True, True]:
             shape = minimum = 1
         elif bare or shape is None or minimum is None:
             first, second = map(Value, bare) if len(bare) == 2 else ("...", "...")

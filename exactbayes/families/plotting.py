@@ -26,7 +26,8 @@ def plot_distribution(law: Any, ax: Any = None, **options: Any) -> Any:
     if not getattr(law, "is_vector_valued", False):
         picture = Picture(law, **options)
         return picture.drawn(ax, canvas.label(law) if law.parameters else picture.density_name)
-    pictures = [Picture(law.component(k + 1), level=None) for k in range(law.size)]
+    options.setdefault("level", None)
+    pictures = [Picture(law.component(k + 1), **options) for k in range(law.size)]
     window = pictures[0].window.holding(*(x for p in pictures for x in p.ends))
     name = canvas.label(law.origin.variable)
     for k, picture in enumerate(pictures):

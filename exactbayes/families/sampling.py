@@ -23,19 +23,19 @@ from exactbayes.values.value import Value
 Shape = tuple[int, int]
 
 MOST_DRAWS = 100_000_000
-_LARGEST_RATE = 1e18
+_LARGEST_RATE = 1e11
 _LEAST_KEPT = 0.05
 _MOST_REDRAWS = 2_000
 _MOST_TABLES = 50
 
 
 def _poisson(g: Any, size: Shape, rate: Array) -> Array:
-    """Past NumPy's limit, a Poisson differs from a Normal by less than a double can tell."""
+    """NumPy's draws go wrong at huge rates, where a Normal's cdf is off by under 1e-6."""
     is_huge = rate > _LARGEST_RATE
     if not is_huge.any():
         return g.poisson(rate, size)
     counts = g.poisson(np.minimum(rate, _LARGEST_RATE), size)
-    return np.where(is_huge, g.normal(rate, rate**0.5, size), counts)
+    return np.where(is_huge, g.normal(rate, rate**0.5, size).round(), counts)
 
 
 def _failures(g: Any, size: Shape, r: Array, odds: Array) -> Array:

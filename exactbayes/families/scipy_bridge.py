@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -60,13 +61,21 @@ def to_scipy(dist: Distribution) -> Any:
     if isinstance(dist, Choice):
         return _listed([float(value) for value in dist.values], listed_masses(dist))
     if type(dist).__name__ in _NAMED:
-        parameters = (np.array(p, dtype=float) for p in dist.params.values())
-        return _NAMED[type(dist).__name__](*(p.tolist() for p in parameters))
+        return _NAMED[type(dist).__name__](*map(_as_double, dist.params.values()))
     lower, upper = (float(Value.of(end)) for end in (dist.span().lower, dist.span().upper))
     if dist.is_discrete and not _takes_whole_values(dist):
         raise UnsupportedError(f"SciPy's counts are whole numbers, and those of {dist} may not be.")
     kind = _Discrete if dist.is_discrete else _Continuous
     return kind(dist, a=lower, b=upper, name=type(dist).__name__)()
+
+
+def _as_double(parameter: Value | list[Value]) -> Any:
+    if isinstance(parameter, list):
+        return [*map(_as_double, parameter)]
+    double = float(parameter)
+    if math.isinf(double) or (not double and parameter):
+        raise UnsupportedError(f"SciPy works in doubles, and {parameter} is beyond their range.")
+    return double
 
 
 def _listed(values: Any, masses: list[float]) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Set
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -116,7 +116,7 @@ class VectorDistribution(VectorParameter):
         return [summary(self.component(k)) for k in range(1, self.size + 1)]
 
     def _at_vector(self, given: Any, formula: Callable[[Expr], Expr]) -> Any:
-        if not is_vector(given):
+        if not is_vector(given) or isinstance(given, Mapping | Set):
             raise ModelError(f"{self} needs a list of {self.size} values.")
         items = list(given)
         if all(map(is_vector, items)):

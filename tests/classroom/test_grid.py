@@ -88,6 +88,11 @@ def test_it_is_a_value():
     copy = pickle.loads(pickle.dumps(grid))
     assert copy == grid and hash(copy) == hash(grid)
     assert copy["p"].mean() == grid["p"].mean()
+    for comparison in (
+        grid.compare("p", "p > 1/2"),
+        eb.normal_approximation(eb.Beta(9, 3)).compare(),
+    ):
+        assert repr(pickle.loads(pickle.dumps(comparison))) == repr(comparison)
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,10 @@ def test_a_highest_density_set_in_two_pieces(ax):
     assert "95% highest-density set" in legend(ax)
 
 
+def test_a_vector_takes_the_same_options(ax):
+    assert eb.Dirichlet([2, 3]).plot(ax, xlim=(0.25, 0.5)).get_xlim() == (0.25, 0.5)
+
+
 def test_counts_get_stems(ax):
     eb.Poisson(3).plot(ax)
     stems = np.array(ax.collections[0].get_segments())

@@ -58,6 +58,13 @@ def test_a_density_of_several_unknowns(prior, mean):
     assert abs(gaps.mean() - mean) < 4 * gaps.std() / 200
 
 
+@pytest.mark.parametrize("fact", ["p + q - 0.3 == 0", "floor(10*(p + q)) == 3", "p + q <= 0.3"])
+def test_rounding_does_not_decide_an_event(fact):
+    post = eb.Model("p ~ Choice([0.1, 0.7]); q ~ Choice([0.2, 0.5])").observe(fact)
+    estimate = eb.rejection_sample(post, 100, seed=1).mean("p")
+    assert (estimate.value, estimate.error) == (0.1, 0)
+
+
 def test_it_says_when_it_stopped_short():
     post = eb.Model("l ~ Gamma(2, rate=0.1); S ~ Poisson(5*l)").observe(S=10)
     sample = eb.rejection_sample(post, seed=1)

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from scipy import special, stats
 
 import exactbayes as eb
-from exactbayes.families.arrays import log_evaluated
+from exactbayes.families.arrays import evaluated, log_evaluated
 from exactbayes.families.catalogue import named_families
 from exactbayes.language import parse_expression
 
@@ -44,6 +45,12 @@ def test_draws_and_scipy_follow_the_cdf(text):
         assert frozen.cdf(x) == pytest.approx(share, rel=1e-9)
 
 
+def test_a_poisson_rate_at_which_numpy_goes_wrong():
+    scores = (eb.Poisson(10**17).sample(SIZE, seed=1) - 10**17) / 10**8.5
+    assert stats.kstest(scores, "norm").pvalue > 0.001
+    assert scores.std() == pytest.approx(1, abs=0.02)
+
+
 def test_vectors():
     draws = eb.Dirichlet([1, 2, 7]).sample(SIZE, seed=1)
     assert draws.mean(axis=0) == pytest.approx([0.1, 0.2, 0.7], abs=0.005)
@@ -64,6 +71,7 @@ def test_a_shifted_count():
     [
         (lambda: eb.Beta("a", 1).sample(3), "depends on a"),
         (lambda: eb.Beta("a", 1).to_scipy(), "depends on a"),
+        (lambda: eb.Gamma(1, rate="1e-400").to_scipy(), "beyond their range"),
         (lambda: eb.Flat().sample(3), "improper"),
         (lambda: eb.Beta(1, 1).sample(-1), "whole number"),
         (lambda: eb.Beta(1, 1).sample(10**9), "limited"),
@@ -78,6 +86,15 @@ def test_log_gamma_on_arrays():
     x, points = parse_expression("x"), [1e-30, 0.3, 1, 7.5, 1e3, 1e40]
     found = log_evaluated(parse_expression("gamma(x)"), {x: np.array(points)})
     assert found == pytest.approx([*map(math.lgamma, points)], rel=1e-13, abs=1e-10)
+
+
+def test_gamma_of_negative_numbers_on_arrays():
+    x, points = parse_expression("x"), np.array([-2.5, -1.5, -0.3, 0.3, 4])
+    assert evaluated(parse_expression("gamma(x)"), {x: points}) == pytest.approx(
+        special.gamma(points)
+    )
+    chosen = evaluated(parse_expression("binomial(x, 2)"), {x: points})
+    assert chosen == pytest.approx(points * (points - 1) / 2)
 
 
 def test_a_function_that_numpy_lacks():

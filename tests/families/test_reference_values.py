@@ -5,6 +5,7 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy
 import pytest
 import sympy
 from arb_oracle import arb, assert_encloses
@@ -163,6 +164,7 @@ def test_the_top_quantile_when_one_value_is_certain():
         eb.Categorical([1, 0]),
     )
     assert [dist.quantile(1) for dist in certain] == [0, 0, 0, 1, 1]
+    assert eb.Categorical(["p", "1 - p"]).quantile(1).subs(p=1) == 1
 
 
 def test_a_rounding_tie_goes_to_the_even_digit():
@@ -195,6 +197,8 @@ def test_small_whole_shapes_show_their_closed_forms():
         (lambda: eb.Beta(2.5, 3).entropy().digits(5000), eb.LimitError, "8,000 bits"),
         (lambda: eb.Poisson(1).moment(10**6), eb.LimitError, "order 200"),
         (lambda: eb.Pareto(2, 3), eb.ModelError, r"shape=2, minimum=3.*minimum=2, shape=3"),
+        (lambda: eb.Gamma(2, numpy.array([1, 2])), eb.ModelError, "single number"),
+        (lambda: eb.Multinomial(3, [0.5, 0.5]).pmf({1, 2}), eb.ModelError, "needs a list"),
         (lambda: eb.Geometric(0), eb.ModelError, "above 0"),
         (lambda: eb.Hypergeometric(5, 6, 2), eb.ModelError, "successes <= population"),
         (lambda: eb.Beta(2, 3).hdi(TINY), eb.LimitError, "1e-30 or more"),

@@ -59,6 +59,7 @@ def test_assert_close():
     [
         ((0.5, eb.Uniform(0, 1), "mean"), {}, "parameters apart"),
         ((0.5, "Unifrom", "mean"), UNIT, "Did you mean Uniform"),
+        ((0.5, "Reals", "mean"), {}, "no family"),
         ((0.5, eb.Uniform, "cfd", 1), UNIT, "Did you mean cdf"),
         ((0.5, eb.Uniform, "cdf"), UNIT, "one input"),
         ((0.5, eb.Uniform, "cdf", [0.1]), UNIT, "one number at a time"),

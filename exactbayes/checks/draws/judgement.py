@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from exactbayes.algebra.vectors import exact_datum
@@ -56,7 +57,7 @@ def check_draws(target: Any, draws: object, false_alarm_rate: float = 0.001) -> 
     >>> eb.check_draws(eb.Beta(2, 3), draws).status, eb.check_draws(eb.Beta(2, 4), draws).status
     ('consistent', 'refuted')
     """
-    if not isinstance(false_alarm_rate, float | Fraction | Decimal) or not 0 < false_alarm_rate < 1:
+    if not isinstance(false_alarm_rate, Real | Decimal) or not 0 < float(false_alarm_rate) < 1:
         raise ModelError("false_alarm_rate must be a number between 0 and 1, such as 0.001.")
     rate = float(false_alarm_rate)
     samples = [Sample(*variable) for variable in by_variable(target, draws)]
@@ -76,7 +77,7 @@ def check_draws(target: Any, draws: object, false_alarm_rate: float = 0.001) -> 
         effective_draws=slowest.worth,
         false_alarm_rate=rate,
     )
-    risk = phrase("a right sampler fails this test at most 1 time in {}", round(1 / rate))
+    risk = phrase("a right sampler fails this test at most 1 time in {}", round(1 / Fraction(rate)))
     for sample, statistics in found.items():
         # Bonferroni's bound holds however the statistics depend on one another.
         if against := _evidence_against(sample, statistics, rate / len(samples)):

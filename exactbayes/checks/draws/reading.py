@@ -43,6 +43,8 @@ class Rounding:
 
     def at(self, x: float) -> float:
         """Either the places or the significant digits may have been fixed."""
+        if math.isinf(x):  # A quantile may be past the largest double.
+            return 0.0
         last = math.floor(math.log10(abs(x))) + 1 - self.digits if x else -self.places
         relative, least = self.binary
         return max(10.0 ** max(last, -self.places) / 2, relative * abs(x), least)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import sympy
 
@@ -22,8 +22,6 @@ class Integral(Binder):
 
     label = "integral"
     headroom = 200
-    is_estimated: ClassVar[bool] = False
-    """Whether no integral of this kind is ever proved."""
 
     @classmethod
     def fold(cls, body: Expr, variable: Symbol, lower: Expr, upper: Expr) -> Expr | None:
@@ -35,9 +33,12 @@ class Integral(Binder):
 
     @property
     def is_double(self) -> bool:
-        """Whether the body holds another integral that depends on the variable, or is estimated."""
-        inner = (part for part in walk(self.body) if isinstance(part, Integral))
-        return any(part.is_estimated or depends(part, self.variable) for part in inner)
+        """Whether the body holds an estimate, or an integral that depends on the variable."""
+        return any(
+            getattr(part, "is_estimated", False)
+            or (isinstance(part, Integral) and depends(part, self.variable))
+            for part in walk(self.body)
+        )
 
     def convergence(self) -> Convergence:
         """From the asymptotics at the ends and at singular points, and a bound in between.

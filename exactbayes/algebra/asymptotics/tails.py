@@ -10,10 +10,10 @@ import sympy
 from exactbayes.algebra.asymptotics.behaviour import Approach
 from exactbayes.algebra.asymptotics.constants import BOUND_BITS, Cancelled
 from exactbayes.algebra.asymptotics.expansions import Expansion
-from exactbayes.algebra.asymptotics.monomials import UNBOUNDED, Monomial
+from exactbayes.algebra.asymptotics.monomials import UNBOUNDED, UNIT, Monomial
 from exactbayes.algebra.asymptotics.rules import Expander
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.node import NOT_FINITE, ONE, Expr
+from exactbayes.algebra.node import NOT_FINITE, ONE, ZERO, Expr
 from exactbayes.numerics.enclosure import Enclosure, Real
 
 FIRST_START = 2
@@ -39,7 +39,9 @@ class Tail:
             return expander, expander.integral_to_infinity(mass)
 
         self._expander, self._mass = approach.until_known(question, order=order)
-        self.is_exponential = bool(self._expander.size(self._mass).monomial.exponent)
+        scale = self._expander.size(self._mass).monomial
+        self.is_exponential = bool(scale.exponent)
+        self.is_logarithmic = not scale.exponent and scale.power is ZERO and scale != UNIT
         self._large = large = sympy.Dummy("X", real=True)
         self._terms = sympy.Add(*(c * m.at(large) for m, c in self._mass.terms))
         self._last = 0, UNBOUNDED, False

@@ -50,14 +50,14 @@ def is_singular(body: Expr, variable: Symbol, lower: Exact, upper: Exact) -> boo
 
 
 @lru_cache(maxsize=256)
-def _tail(body: Expr, approach: Approach, order: int) -> Tail | None:
-    first = _tail(body, approach, 1) if order > 1 else None
+def tail_of(body: Expr, approach: Approach, order: int) -> Tail | None:
+    first = tail_of(body, approach, 1) if order > 1 else None
     if first and first.is_exponential:  # Another octave is cheaper than another term.
         return first
     try:
         return Tail(body, approach, order)
     except Undecided:
-        return _tail(body, approach, order // 2) if order > 1 else None
+        return tail_of(body, approach, order // 2) if order > 1 else None
 
 
 @lru_cache(maxsize=256)
@@ -85,7 +85,7 @@ def integrator(body: Expr, variable: Symbol, singular: tuple[Exact, ...]) -> Int
     evaluations: dict[int, Evaluation] = {}
 
     def beyond(end: End, large: Exact, order: int, prec: int) -> Enclosure | None:
-        tail = _tail(body, approach_to(end, variable), order)
+        tail = tail_of(body, approach_to(end, variable), order)
         evaluation = evaluations.setdefault(prec, Evaluation(prec))
         return tail.beyond(large, evaluation) if tail else None
 

@@ -18,6 +18,7 @@ from exactbayes.algebra.integrand.limits import (
 from exactbayes.algebra.integrand.lowest_terms import in_lowest_terms
 from exactbayes.algebra.integrand.rows import NoModel
 from exactbayes.algebra.integrand.segments import Segment, segments
+from exactbayes.algebra.integrand.slow_ends import with_slow_ends_stretched
 from exactbayes.algebra.integrand.symmetry import is_odd
 from exactbayes.algebra.integrand.terms import reading
 from exactbayes.algebra.integrand.verdicts import end_verdicts, unbounded_near
@@ -97,6 +98,7 @@ def _value(
         _refuse_if_infinite(verdicts)
         if all(verdict.is_finite for verdict in verdicts) and not reading(body, x).is_crude:
             nothing = Enclosure.of(0, evaluation.prec)
+            parts = [piece for part in parts for piece in with_slow_ends_stretched(part, x)]
             return sum((_proved(part, x, evaluation) for part in parts), nothing)
     except (NoModel, OpenEnd):
         ends = Approach(x, lower, 1), Approach(x, upper, -1)

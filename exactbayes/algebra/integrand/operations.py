@@ -12,7 +12,14 @@ from exactbayes.numerics.gamma_function import half_log_two_pi
 from exactbayes.numerics.quadrature import scaled
 from exactbayes.numerics.quadrature.gamma_models import log_gamma_of, polygamma_of
 from exactbayes.numerics.quadrature.patch import Patch, Polynomial
-from exactbayes.numerics.quadrature.scaled import Scaled, bounds, from_log, plain, signed_log
+from exactbayes.numerics.quadrature.scaled import (
+    Scaled,
+    bounds,
+    from_log,
+    plain,
+    sign_on,
+    signed_log,
+)
 from exactbayes.numerics.taylor_model import TaylorModel, TooWide
 
 Term = Callable[[Patch], Scaled]
@@ -216,15 +223,8 @@ def polygamma(order: int, argument: Term) -> Term:
     return lambda patch: Scaled(None, polygamma_of(patch, order, plain(patch, argument(patch))))
 
 
-def _sign(value: Scaled) -> int | None:
-    if value.factor is None or value.is_zero:
-        return 0 if value.is_zero else 1
-    values = bounds(value.factor)
-    return 1 if values.is_positive else -1 if values.is_negative else None
-
-
 def sign_of(term: Term, exact: Polynomial | None) -> Sign:
-    return lambda patch: patch.sign(exact) if exact else _sign(term(patch))
+    return lambda patch: patch.sign(exact) if exact else sign_on(patch, term(patch))
 
 
 def by_side(side: Sign, above: Sign, below: Sign) -> Sign:
@@ -252,7 +252,7 @@ def negation(condition: Term) -> Term:
 
 def choice(condition: Term, then: Term, otherwise: Term) -> Term:
     def evaluate(patch: Patch) -> Scaled:
-        sign = _sign(condition(patch))
+        sign = sign_on(patch, condition(patch))
         if sign is not None:
             return then(patch) if sign else otherwise(patch)
         first, second = (plain(patch, branch(patch)) for branch in (then, otherwise))
@@ -264,7 +264,7 @@ def choice(condition: Term, then: Term, otherwise: Term) -> Term:
 def absolute(term: Term, exact: Polynomial | None) -> Term:
     def evaluate(patch: Patch) -> Scaled:
         value = term(patch)
-        sign = patch.sign(exact) if exact else _sign(value)
+        sign = patch.sign(exact) if exact else sign_on(patch, value)
         if value.factor is None or (sign is not None and sign >= 0):
             return value
         if sign:

@@ -43,7 +43,7 @@ class Patch:
         first, last = (end.numerator * (common // end.denominator) for end in (lower, upper))
         self._centre, self._radius, self._scale = first + last, last - first, 2 * common
         self.kinks: list[Fraction] = []
-        """Exact points inside it at which a branch changes."""
+        """Points inside it at which a branch changes, or close to which one does."""
         self.open_branches = 0
         """How many choices between branches could not be made."""
         self.is_slow = False

@@ -151,6 +151,7 @@ class Piece:
 
     def surveyed(self, function: Function, work: Work) -> Fit:
         if self.fit is None:
+            self.guard = max(self.guard, self.depth - _USUAL_LOSS)  # To tell its ends apart.
             self.fit = fit(function, self.lower, self.upper, SURVEY_BITS + self.guard, work)
         return self.fit
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import zip_longest
+from itertools import count, zip_longest
+from operator import mul
 from typing import NamedTuple
 
 from exactbayes.numerics.enclosure import Enclosure
@@ -17,6 +18,7 @@ from exactbayes.numerics.taylor_model import TaylorModel, TooWide, horner
 
 _WIDEST_EXP = 10
 _STEEPEST_TILT = 6
+_NEWTON_STEPS, _MARGIN_BITS = 5, 4
 _BITS_LOST_IN_EXP = 3  # For each unit by which the argument varies.
 
 
@@ -32,14 +34,44 @@ class Scaled(NamedTuple):
 
 
 def bounds(model: TaylorModel) -> Enclosure:
-    """Its range, with the first three terms taken exactly."""
-    a, b, c = (*model.coefficients, 0, 0)[:3]
-    rest = sum(map(abs, model.coefficients[3:])) + model.error
+    """Its range: from its ends if it is monotone, else with the first three terms taken exactly."""
+    coefficients, error = model.coefficients, model.error
+    a, b, c = (*coefficients, 0, 0)[:3]
+    if _bend(coefficients) <= abs(b):
+        even, odd = sum(coefficients[::2]), abs(sum(coefficients[1::2]))
+        return Enclosure.scaled(even - odd - error, even + odd + error, model.exponent, model.bits)
+    rest = sum(map(abs, coefficients[3:])) + error
     least, most = a - abs(b) + c, a + abs(b) + c
     if abs(b) < 2 * abs(c):
         vertex = a - b * b // (4 * c)
         least, most = min(least, vertex - 1), max(most, vertex)
     return Enclosure.scaled(least - rest, most + rest, model.exponent, model.bits)
+
+
+def _bend(coefficients: list[int]) -> int:
+    """How far the slope can stray from that at the centre."""
+    return sum(map(mul, count(2), map(abs, coefficients[2:])))
+
+
+def sign_on(patch: Patch, x: Scaled) -> int | None:
+    """None where it may change. If that is at one place, it notes a point close on each side."""
+    if x.factor is None or x.is_zero:
+        return 0 if x.is_zero else 1
+    values, coefficients = bounds(x.factor), x.factor.coefficients
+    if values.is_positive or values.is_negative:
+        return 1 if values.is_positive else -1
+    if len(coefficients) > 1 and 2 * _bend(coefficients) < abs(coefficients[1]):
+        one, u = 1 << x.factor.bits, 0
+        slopes = [k * c for k, c in enumerate(coefficients)][1:]
+        for _ in range(_NEWTON_STEPS):
+            step = horner(coefficients, u, one) * one // (horner(slopes, u, one) or 1)
+            u = max(-one, min(one, u - step))
+        margin = abs(step) + (x.factor.error + 1 << _MARGIN_BITS) * one // abs(coefficients[1])
+        unit = margin.bit_length()
+        for side in (-1, 2):
+            if abs(near := Fraction((u >> unit) + side << unit, one)) < 1:
+                patch.kinks.append(patch.lower + (near + 1) * (patch.upper - patch.lower) / 2)
+    return None
 
 
 def at_centre(model: TaylorModel) -> Enclosure:

@@ -42,11 +42,16 @@ def _cost(expr: Expr, index: Symbol) -> int:
             return _SERIES * (1 + _cost(expr.body, expr.variable))
         return _passes(expr) * (1 + _cost(expr.body, expr.variable) + _cost(expr.body, index))
     if isinstance(expr, Binder):
-        return _OTHER_BINDER
+        return _SPECIAL_FUNCTION if _is_interpolated(expr) else _OTHER_BINDER
     own = 0
     if isinstance(expr, Node) and not isinstance(expr, _CHEAP_NODES):
         own = _ELEMENTARY_FUNCTION if isinstance(expr, _ELEMENTARY_NODES) else _SPECIAL_FUNCTION
     return own + sum(_cost(arg, index) for arg in expr.args)
+
+
+def _is_interpolated(part: Expr) -> bool:
+    """As an integral is that is estimated from a table: it is cheap, but only at single points."""
+    return getattr(part, "is_estimated", False)
 
 
 def _passes(loop: OverIndex) -> int:
@@ -69,6 +74,8 @@ def is_smooth(body: Expr, index: Symbol) -> bool:
     def is_rough(part: Expr) -> bool:
         if isinstance(part, Element):
             return depends(part.args[1], index)
+        if _is_interpolated(part):
+            return depends(part, index)
         if not (isinstance(part, Summation) and depends(part, index)):
             return False
         has_moving_body = index in free_symbols(part.body) - {part.variable}

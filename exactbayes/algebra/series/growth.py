@@ -24,6 +24,7 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.series.factors import Factors, pieces, read_factors
 from exactbayes.algebra.series.increments import far_equivalent
+from exactbayes.algebra.series.majorant import majorant
 from exactbayes.algebra.series.periods import strands
 from exactbayes.algebra.substitution import decided, rewritten, substitute
 from exactbayes.algebra.tidy import canonical, sum_over, with_exact_parts
@@ -41,6 +42,16 @@ def series_convergence(total: Summation) -> Convergence:
     >>> series_convergence(Summation(BetaOf(2, n), n, 1, INFINITY)).reason
     'falls like N^-2'
     """
+    verdict = plain_convergence(total)
+    if verdict.is_finite is None and total.upper is INFINITY and not total.lower.is_infinite:
+        smooth = strands(total.body, total.variable)
+        if all(strand is ZERO or majorant(strand, total.variable) for strand in smooth):
+            return Convergence(True, "is at most a term whose sum is finite")
+    return verdict
+
+
+def plain_convergence(total: Summation) -> Convergence:
+    """From the term's own asymptotics."""
     body, index = total.body, total.variable
     ends = [end for end in (total.upper, total.lower) if end.is_infinite]
     smooth = [strand for strand in strands(body, index) if strand is not ZERO]

@@ -13,7 +13,7 @@ from exactbayes.algebra.gammas import BetaOf, GammaOf
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends
-from exactbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
+from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import decided, substitute
 
 
@@ -25,6 +25,11 @@ class Increments(NamedTuple):
     sign: int
     limit: int | None
     """The function's value at infinity, if it is known and is approached monotonically."""
+
+
+def is_chance(factor: Expr) -> bool:
+    """Whether it lies from 0 to 1 by its kind."""
+    return isinstance(factor, IncompleteBeta | LowerGamma | NormalCdf | UpperGamma)
 
 
 @lru_cache(maxsize=256)
@@ -59,15 +64,14 @@ def increments(expr: Expr, k: Symbol) -> Increments | None:
 
 @lru_cache(maxsize=256)
 def far_equivalent(term: Expr, k: Symbol) -> Expr:
-    """The term, with each incomplete function that tends to 0 or 1 replaced by a bound on it.
+    """The term without the incomplete functions that tend to 0 or 1, but of the same size far out.
 
-    One that tends to 0 is the sum of its increments, which fall at least as fast as a geometric
-    series does. The bound holds where that series' ratio is below 1, and is sharp far out.
+    One that tends to 0 is the sum of its increments, which fall at least geometrically.
     """
     factors = []
     for factor in sympy.Mul.make_args(term):
         base, exponent = base_and_exponent(factor)
-        found = increments(base, k) if exponent.is_positive and exponent.is_Rational else None
+        found = increments(base, k) if exponent.is_Rational else None
         fixed = [arg for arg in base.args if not depends(arg, k)]
         if (
             found is None
@@ -76,10 +80,17 @@ def far_equivalent(term: Expr, k: Symbol) -> Expr:
         ):
             factors.append(factor)
         elif found.limit == 0:
-            a, *rest = base.args
-            ratio = rest[1] * (1 + rest[0] / (a + 1)) if len(rest) > 1 else rest[0] / (a + 1)
-            factors.append(power(found.size / (1 - ratio), exponent))
+            factors.append(power(found.size, exponent))
     return sympy.Mul(*factors)
+
+
+def falling_ratio(chance: Expr) -> Expr:
+    """Of one that tends to 0: no increment from here on is more than this times the one before."""
+    if isinstance(chance, IncompleteBeta):
+        a, b, x, _ = chance.args
+        return x * (1 + b / (a + 1))
+    a, x = chance.args
+    return x / (a + 1)
 
 
 def must_be_positive(expr: Expr) -> tuple[Expr, ...]:

@@ -20,9 +20,8 @@ from exactbayes.algebra.elementary import Exp, Largest, Log, Power, Smallest, ba
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import ONE, Expr, Node, depends
-from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
+from exactbayes.algebra.series.increments import Increments, increments, is_chance, must_be_positive
 from exactbayes.algebra.series.models import Scope
-from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Data, Element, exact_datum
 from exactbayes.numerics import backend
@@ -34,11 +33,6 @@ _SHORTEST_STEPPED, _MOST_STEPS = 8, 10
 _FLOAT_ERROR = 2.0**-32
 """The assumed bound on the error of math.log and math.lgamma, beside 1 + |result|."""
 _LEAST_FLOAT_BITS = 48
-
-
-def is_chance(factor: Expr) -> bool:
-    """Whether it lies from 0 to 1 by its kind."""
-    return isinstance(factor, IncompleteBeta | LowerGamma | NormalCdf | UpperGamma)
 
 
 def _exact_quotient(top: int, bottom: int) -> Real:

@@ -14,9 +14,9 @@ import sympy
 from exactbayes.algebra.conditions import Condition
 from exactbayes.algebra.data_passes import is_arithmetic, quotients
 from exactbayes.algebra.data_rows import Columns, columns
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.loop_cost import is_smooth, term_cost
 from exactbayes.algebra.node import (
-    INFINITY,
     ONE,
     Binder,
     Expr,
@@ -26,12 +26,14 @@ from exactbayes.algebra.node import (
     symbol,
     walk,
 )
-from exactbayes.algebra.series.factors import read_factors
+from exactbayes.algebra.running_sums import is_tabulated
+from exactbayes.algebra.series.factors import pieces, read_factors
 from exactbayes.algebra.series.general_tail import GeneralTail
-from exactbayes.algebra.series.increments import far_equivalent
+from exactbayes.algebra.series.increments import is_chance
 from exactbayes.algebra.series.log_tail import LogTail, nudged
+from exactbayes.algebra.series.majorant import majorant
 from exactbayes.algebra.series.models import WIDEST_BLOCK, Scope, signed
-from exactbayes.algebra.series.runs import Run, is_chance
+from exactbayes.algebra.series.runs import Run
 from exactbayes.algebra.series.shapes import SURVEY_BITS, Shapes
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ModelError
@@ -51,6 +53,7 @@ _DEAREST_EXPANSION = 2_000_000  # In products of 1024-bit integers.
 _WORTH_SCREENING = 5
 _PRECISIONS_HELD = 6
 _FAR_OUT_BITS = (9, 32, 128, 512)
+_NOTHING = Enclosure.of(0, SURVEY_BITS)
 _ROUGH_PREC = 160  # Where each term must be evaluated, fewer bits would save next to nothing.
 
 
@@ -66,7 +69,26 @@ def _falls_faster(bound: _Bound, power: int) -> bool:
 @lru_cache(maxsize=256)
 def _holds_series(expr: Expr, index: Symbol) -> bool:
     loops = (part for part in walk(expr) if isinstance(part, Binder) and depends(part, index))
-    return any(loop.upper is INFINITY for loop in loops)
+    return any(isinstance(loop, Summation) and not _is_over_data(loop) for loop in loops)
+
+
+def _is_over_data(loop: Summation) -> bool:
+    return (
+        is_tabulated(loop)
+        or columns(loop.body, loop.variable).sources != (None,)
+        and loop.upper.is_Integer
+    )
+
+
+@lru_cache(maxsize=256)
+def _own_and_common(weight: Expr, k: Symbol, variables: tuple[Symbol, ...]) -> tuple[Expr, Expr]:
+    """Apart, the dear factors that the outer variables are not in. A guard keeps them together."""
+    factors = sympy.Mul.make_args(weight)
+    common = sympy.Mul(*(factor for factor in factors if not depends(factor, *variables)))
+    is_guarded = any(isinstance(factor, Condition) for factor in factors)
+    if is_guarded or not variables or term_cost(common, k) == 1:
+        return weight, ONE
+    return sympy.Mul(*(factor for factor in factors if depends(factor, *variables))), common
 
 
 class SeriesTerm:
@@ -151,7 +173,7 @@ class SeriesTerm:
         regular = self.product.regular_within(Cell(first, last)) if first <= last else None
         if regular is None or regular.last is None:
             return self._near_poles(first, last)
-        weights = list(Run(self.scope, regular.first, regular.last).of(self._weight))
+        weights = self._weights(regular.first, regular.last)
         scale = self.shapes.scale
         if self.product.is_trivial:
             return weights if scale == 1 else [weight * scale for weight in weights]
@@ -160,6 +182,16 @@ class SeriesTerm:
             *self.product.values(regular.first, weights, scale, self.prec + 8),
             *self._near_poles(regular.last + 1, last),
         ]
+
+    def _weights(self, first: int, last: int) -> list[Real]:
+        own, common = _own_and_common(self._weight, self.scope.index, self.scope.variables)
+        weights = Run(self.scope, first, last).of(own)
+        if common is ONE:
+            return list(weights)
+        shared = series_term(common, self.scope.index, (), (), self.prec + 8)
+        values = shared.values(Cell(first, last))
+        self.scope.evaluation.is_estimate |= shared.scope.evaluation.is_estimate
+        return list(values if own is ONE else map(mul, weights, values))
 
     def _near_poles(self, first: int, last: int) -> list[Real]:
         if first <= last and self.product.vanishes_on(Cell(first, last)):
@@ -260,35 +292,60 @@ class SeriesTerm:
         closed, scope = self.scope.closed(self.expr), self.scope
         return None if closed is None else GeneralTail(closed, scope.index, scope.evaluation)
 
-    def _peak_and_fall(self, cell: Cell, is_endless: bool) -> _Bound:
-        """A tail that its own factors never bound is left to a larger term, or to asymptotics."""
-        own = self._own_bound(cell)
-        if not is_endless or cell.last is not None or _falls_faster(own, 1):
-            return own
-        if any(_falls_faster(self._own_bound(Cell(1 << bits, None)), 1) for bits in _FAR_OUT_BITS):
-            return own
+    @cached_property
+    def has_own_tail_bound(self) -> bool:
+        """Whether its factors show that it falls faster than 1/k."""
+        tails = (Cell(1 << bits, None) for bits in _FAR_OUT_BITS)
+        return any(_falls_faster(self._own_bound(tail), 1) for tail in tails)
+
+    @cached_property
+    def _larger(self) -> tuple[int, list[tuple[Expr, SeriesTerm]]] | None:
+        """From where it is below the multiples of some plain terms, and those."""
         closed, index = self.scope.closed(self.expr), self.scope.index
-        if closed is not None and (larger := far_equivalent(closed, index)) != closed:
-            return series_term(larger, index, (), (), self.prec)._own_bound(cell)
-        general = self._general_tail()
+        found = None if closed is None else majorant(closed, index)
+        if found is None:
+            return None
+        parts = (pair for term in found.terms for pair in pieces(term, index))
+        return found.start, [(c, series_term(x, index, (), (), SURVEY_BITS)) for c, x in parts]
+
+    def _peak_and_fall(self, cell: Cell, is_endless: bool) -> _Bound:
+        """A tail that its own factors never bound is left to larger terms, or to asymptotics."""
+        is_tail = cell.last is None
+        if not is_endless or (is_tail and _falls_faster(self._own_bound(cell), 1)):
+            return self._own_bound(cell)
+        if self.has_own_tail_bound:
+            return self._own_bound(cell)
+        if self._larger is not None and (is_tail or self.cost >= _DEAR_TERM):
+            return self._larger_bound(cell, *self._larger)
+        general = self._general_tail() if is_tail else None
         found = general and general.peak_and_fall(cell.first)
-        return (found[0], Enclosure.of(found[1], SURVEY_BITS)) if found else own
+        return (found[0], Enclosure.of(found[1], SURVEY_BITS)) if found else self._own_bound(cell)
+
+    def _larger_bound(self, cell: Cell, start: int, parts: list[tuple[Expr, SeriesTerm]]) -> _Bound:
+        peak, fall = _NOTHING, Enclosure.between(None, None, SURVEY_BITS).upper()
+        for coefficient, term in parts if cell.first >= start else ():
+            own_peak, own_fall = term._peak_and_fall(cell, True)
+            if own_peak is None or term.scope.evaluation.is_estimate:
+                return None, _NOTHING
+            if own_peak.is_positive:
+                peak += abs(own_peak * self.scope.value(coefficient))
+                fall = fall.minimum(own_fall)
+        return peak.upper() if cell.first >= start and peak.is_finite else None, fall
 
     def _new_own_bound(self, cell: Cell) -> _Bound:
-        nothing = Enclosure.of(0, SURVEY_BITS)
         if self.product.vanishes_on(cell):
-            return nothing, nothing
+            return _NOTHING, _NOTHING
         shape = self.shapes.survey(cell)
         if shape is None:
-            return None, nothing
+            return None, _NOTHING
         if shape.rest.is_zero:
-            return nothing, nothing
-        logarithm, fall = shape.logarithm.range().upper(), nothing
+            return _NOTHING, _NOTHING
+        logarithm, fall = shape.logarithm.range().upper(), _NOTHING
         if cell.last is None:
             steepness = self.shapes.steepness(shape.logarithm.bits)
             fall = steepness.least_fall(cell.first, shape.decay)
             if not fall.is_above(0) and not (fall.is_point and fall.overlaps(0)):
-                return None, nothing
+                return None, _NOTHING
             logarithm += steepness.logarithm(cell.first)
         peak = Enclosure.of(logarithm.upper(), SURVEY_BITS).exp() * abs(shape.rest.range())
         return peak.upper() if peak.is_finite else None, fall

@@ -11,7 +11,7 @@ from exactbayes.errors import ModelError, near_miss
 from exactbayes.families.catalogue import exported
 from exactbayes.inference.posterior import Posterior
 from exactbayes.language.functions import FUNCTION_NAMES
-from exactbayes.language.source import entries_of, quoted
+from exactbayes.language.source import between_commas, entries_of, quoted
 from exactbayes.language.syntax import Parser, Tree
 
 _OF_A_DISTRIBUTION = {

@@ -26,7 +26,7 @@ class TextWriter(Writer):
         self._ranges: dict[Expr, set[Expr]] = {}
         for part in () if whole is None else walk(whole):
             if isinstance(part, OverIndex) and _is_plain(part):
-                self._ranges.setdefault(part.body.args[0], set()).add(part.args[2:])
+                self._ranges.setdefault(part.body.args[0], set()).add(part.limits[1:])
 
     def name(self, name: str) -> str:
         return name
@@ -97,7 +97,7 @@ class TextWriter(Writer):
             lower, upper = (self.text(end, Level.SUM) for end in binder.args[2:])
             term += f" for {binder.variable.name} in {lower}..{upper}"
         else:
-            term += ", " + self.listed(binder.args[1:])
+            term += ", " + self.listed(binder.limits)
         return Written(f"{binder.label}({term})", is_bulky=True)
 
     def _covers_its_vectors(self, binder: Expr) -> bool:

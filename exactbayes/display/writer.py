@@ -255,9 +255,9 @@ class Writer(ABC):
 
 
 def arguments_of(expr: Expr) -> tuple[Expr, ...]:
-    """Without those that only help evaluation: a root's starting guess, and betainc's 1 - x."""
-    label = label_of(expr)
-    return tuple(expr.args[: {"integral": 4, "root": 4, "first": 4, "betainc": 3}.get(label)])
+    """Without those that only help evaluation, such as a root's guess and betainc's 1 - x."""
+    kept = {"integral": 4, "sum": 4, "root": 4, "first": 4, "betainc": 3}
+    return tuple(expr.args[: kept.get(label_of(expr))])
 
 
 def label_of(expr: Expr) -> str:

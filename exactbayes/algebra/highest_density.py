@@ -79,7 +79,7 @@ def highest_density_set(
 
 def _proved_ends(*arguments: Expr) -> list[Expr]:
     ends = []
-    for k, edge in enumerate(_edges(*arguments, _FIRST_PREC)):
+    for k, edge in enumerate(_edges(*arguments, _FIRST_PREC)[0]):
         known = written(edge.first) if edge.first == edge.last else HighestDensityEnd(*arguments, k)
         ends.append(known if edge.limit is None else edge.limit)
     return ends
@@ -100,10 +100,11 @@ class HighestDensityEnd(Binder):
             prec = max(_FIRST_PREC, evaluation.require_enclosures())
             *arguments, k = with_values(self, evaluation, variables, point)
             try:
-                first, last, _ = _edges(*arguments, prec)[int(k)]
+                edges, is_estimate = _edges(*arguments, prec)
             except (OpenEnd, Unbounded):
                 raise PrecisionError("This highest-density set has no more digits.") from None
-            return spanning(first, last, prec)
+            evaluation.is_estimate |= is_estimate
+            return spanning(*edges[int(k)][:2], prec)
 
         return found
 
@@ -138,7 +139,10 @@ class EstimatedDensityEnd(HighestDensityEnd):
 
 
 @lru_cache(maxsize=32)
-def _edges(body: Expr, x: Symbol, lower: Expr, upper: Expr, level: Expr, prec: int) -> list[_Edge]:
+def _edges(
+    body: Expr, x: Symbol, lower: Expr, upper: Expr, level: Expr, prec: int
+) -> tuple[list[_Edge], bool]:
+    """With whether they rest on an estimated constant."""
     evaluation = Evaluation(prec + _RANGE_GUARD_BITS)
     starts, stops = places(evaluation.value(lower)), places(evaluation.value(upper))
     if reading(body, x).is_crude:
@@ -147,7 +151,8 @@ def _edges(body: Expr, x: Symbol, lower: Expr, upper: Expr, level: Expr, prec: i
     if others or part.origin is not ZERO:
         raise OpenEnd
     of = integrator(body, x, part.singular)
-    landscape = Landscape(of, outlook(body, x), starts[0], stops[1])
+    excess = of.sliver(*starts) + of.sliver(*stops)
+    landscape = Landscape(of, outlook(body, x), starts[0], stops[1], excess)
     runs = landscape.highest(evaluation.value(level), prec)
     sure = [run for run in runs if run.side]
     edges = [_Edge(starts[0], sure[0].lower, lower if sure[0] is runs[0] else None)]
@@ -158,4 +163,4 @@ def _edges(body: Expr, x: Symbol, lower: Expr, upper: Expr, level: Expr, prec: i
         edges.append(_Edge(before.upper, after.lower))
     if sure[-1].side > 0:
         edges.append(_Edge(sure[-1].upper, stops[1], upper if sure[-1] is runs[-1] else None))
-    return edges
+    return edges, evaluation.is_estimate or of.mass(starts[0], stops[1], 0).is_estimate

@@ -29,11 +29,11 @@ from exactbayes.errors import UnsupportedError
 
 def slope_of(expr: Expr, x: Symbol) -> Expr:
     """The derivative, away from kinks and jumps."""
-    root = _root_of_complement(expr)
+    root = _root_of_odds(expr)
     if root is None:
         return derivative(rewritten(expr, _as_cases), x)
     a, b, inside, _ = expr.args
-    return -2 * power(inside, a - 1) / BetaOf(a, b) * slope_of(root, x)
+    return -2 * power(inside, a + HALF) / BetaOf(a, b) * slope_of(root, x)
 
 
 def has_moving_shape(node: Expr, x: Symbol) -> bool:
@@ -52,20 +52,20 @@ def without_moving_shape(node: Expr, x: Symbol) -> Expr:
 
 def positive_positions(node: Expr) -> tuple[int, ...]:
     """The arguments that must be positive for `slope_of` to hold."""
-    return clamped_positions(node) if _root_of_complement(node) is None else (2,)
+    return clamped_positions(node) if _root_of_odds(node) is None else (2,)
 
 
-def _root_of_complement(expr: Expr) -> Expr | None:
-    """For IncompleteBeta(a, 1/2, x, z**2 r), as in Student's t: |z| sqrt(r).
+def _root_of_odds(expr: Expr) -> Expr | None:
+    """For IncompleteBeta(a, 1/2, x, z**2 r), as in Student's t: w = |z| sqrt(r/x).
 
-    It is smooth in that, on each side of z = 0, and not in its own last argument.
+    With x = 1/(1 + w**2) it is smooth in w, even at zero, where it is not smooth in x.
     """
     if not isinstance(expr, IncompleteBeta) or expr.args[1] is not HALF:
         return None
     for factor in sympy.Mul.make_args(expr.args[3]):
         if factor.is_Pow and factor.exp == 2 and not factor.base.is_Number:
             z = factor.base
-            return If(AtMost(ZERO, z), z, -z) * sqrt(expr.args[3] / factor)
+            return If(AtMost(ZERO, z), z, -z) * sqrt(expr.args[3] / factor / expr.args[2])
     return None
 
 

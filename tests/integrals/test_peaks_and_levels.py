@@ -1,3 +1,4 @@
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -10,11 +11,13 @@ from integrand_strategies import beta_density, cauchy_likelihood, over, x
 from scipy import stats
 from sympy import Rational, oo
 
+import exactbayes as eb
 from exactbayes.algebra.conditions import If, Less
 from exactbayes.algebra.elementary import Absolute, Exp, Log, expit, power
 from exactbayes.algebra.evaluation import Evaluation, exact_value
 from exactbayes.algebra.highest_density import highest_density_set
 from exactbayes.algebra.indexed import ProductOver
+from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.maximum import Maximiser
 from exactbayes.algebra.node import HALF, ONE, ZERO
 from exactbayes.algebra.special import UpperGamma
@@ -99,6 +102,15 @@ def test_no_single_maximum(body, message):
         value(Maximiser(body, x, -oo, oo))
 
 
+def test_a_flat_top_does_not_hide_what_is_the_same_all_along_it():
+    post = eb.Model("m ~ Flat(); b ~ Exponential(rate=1); y[i] ~ Laplace(m, b)")
+    post = post.observe(y=[1, 2, 4, 7.5])
+    assert post.mle("b").digits(30) == Decimal(7.5 + 4 - 2 - 1) / 4
+    for question in ("m", "m + b"):
+        with pytest.raises(UnsupportedError, match="flat, between m = 2 and 4"):
+            post.mle(question).digits(5)
+
+
 def test_a_maximum_without_bounds_is_labelled():
     evaluation = Evaluation(64)
     found = float(evaluation.enclosure(Maximiser(UpperGamma(x, 3) * Exp(-x), x, 0, oo)))
@@ -140,6 +152,16 @@ def test_an_end_at_a_jump_is_exact():
     [(start, stop)] = highest_density_set(Less(1, x) * Exp(-x), x, ZERO, oo, HALF)
     assert start == 1
     assert_encloses(value(stop), lambda: 1 + arb(2).log(), bits=100)
+
+
+def test_an_estimated_constant_makes_the_set_an_estimate():
+    rate = Integral(UpperGamma(x, 3), x, 1, 2)
+    [(_, stop)] = highest_density_set(Exp(-rate * x), x, ZERO, oo, HALF)
+    evaluation = Evaluation(30)
+    assert evaluation.enclosure(stop * rate).overlaps(evaluation.value(Log(2)))
+    evaluation = Evaluation(30)
+    evaluation.value(stop)
+    assert evaluation.is_estimate
 
 
 def test_a_flat_threshold_is_refused():

@@ -11,24 +11,9 @@ from exactbayes.algebra.elementary import power
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integrand.lowest_terms import in_lowest_terms
-from exactbayes.algebra.integrand.operations import normal_rise
 from exactbayes.algebra.node import HALF, INFINITY, ZERO, symbol
 from exactbayes.numerics.accumulation import total
 from exactbayes.numerics.progress import Work, limited_search, require_room
-from exactbayes.numerics.quadrature.patch import Patch
-from exactbayes.numerics.taylor_model import TaylorModel
-
-
-@pytest.mark.parametrize("side", [-1, 1])
-def test_the_normal_rise_holds_at_the_edge_of_its_arguments_error(side):
-    z = TaylorModel([3 << 58, 1 << 59, -(1 << 57)], 1 << 30, -60, 64)
-    _, change = normal_rise(Patch(0, 1, 64, Work("This test", 10**6)), [z])
-    with mpmath.workdps(40):
-        for u in map(mpmath.mpf, (-1, -0.5, 0.25, 1)):
-            moved = 0.75 + u / 2 - u**2 / 8 + side * mpmath.mpf(2) ** -30
-            rise = Fraction(str(mpmath.ncdf(moved) - mpmath.ncdf(0.75)))
-            found = change.at(Fraction(float(u)))
-            assert found.overlaps(rise) and found.accuracy() > 20
 
 
 @pytest.mark.parametrize("ends, at", [((ZERO, INFINITY), 3), ((-INFINITY, ZERO), -3)])

@@ -9,16 +9,16 @@ import sympy
 from arb_oracle import arb, assert_encloses, ball, flint
 from hypothesis import given
 from hypothesis import strategies as st
-from integrand_strategies import cauchy_likelihood, few, over, x
+from integrand_strategies import cauchy_likelihood, few, over, student_tails, x
 from sympy import Rational, oo
 
 from exactbayes.algebra.conditions import Less
 from exactbayes.algebra.elementary import Absolute, Exp, Floor, Largest, Log, expit, power, sqrt
-from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.evaluation import Evaluation, exact_value
 from exactbayes.algebra.gammas import GammaOf
 from exactbayes.algebra.indexed import ProductOver, Summation
 from exactbayes.algebra.integral import Integral
-from exactbayes.algebra.node import ONE, derivative, rational, symbol
+from exactbayes.algebra.node import HALF, ONE, derivative, rational, symbol
 from exactbayes.algebra.root import Root
 from exactbayes.algebra.special import IncompleteBeta, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import substitute
@@ -130,6 +130,8 @@ def test_dispersions_agree_with_arb(counts):
         (Log(x) * Log(1 - x), 0, 1, lambda: 2 - arb.pi() ** 2 / 6),
         (Exp(-(Log(x) ** 2) / 18) / x, 0, oo, lambda: 3 * (2 * arb.pi()).sqrt()),
         (1 / (x * Log(x) ** 2), 2, oo, lambda: 1 / arb(2).log()),
+        (1 / (x * (1 + Log(x) ** 2)), 0, oo, arb.pi),
+        (1 / ((x - 3) * (1 + Log(3 - x) ** 2)), 2, 3, lambda: -arb.pi() / 2),
         (Exp(-Absolute(x - sympy.pi)), -oo, oo, lambda: arb(2)),
         (Largest(0, 1 - Absolute(3 * x - 1)), -5, 5, lambda: arb(1) / 3),
         (Less(Exp(x), 3) * x, 0, 2, lambda: arb(3).log() ** 2 / 2),
@@ -141,6 +143,14 @@ def test_dispersions_agree_with_arb(counts):
         (power(expit(x), 3) * power(1 - expit(x), 5), -oo, oo, lambda: arb(1) / 105),
         (Exp(-(x**2) / 2) * power(NormalCdf(x), 20), -oo, oo, lambda: (2 * arb.pi()).sqrt() / 21),
         (UpperGamma(Rational(5, 2), x), -1, oo, lambda: arb(7) / 2),
+        (
+            IncompleteBeta(x, 2, HALF, HALF),
+            0,
+            oo,
+            lambda: (1 + 1 / arb(4).log()) / arb(2).log(),
+        ),
+        (student_tails(2, x - 1), -oo, oo, lambda: arb(1)),
+        (NormalCdf(x + 3) - NormalCdf(x), -oo, oo, lambda: arb(3)),
         (IncompleteBeta(2, 3, x, 1 - x), -1, 2, lambda: arb(8) / 5),
         (
             Exp(-(x**2)) + 10**9 * Exp(-(10**18) * (x - 10**6) ** 2),
@@ -180,6 +190,10 @@ def test_a_polynomial_that_is_far_larger_just_outside_the_range():
 )
 def test_an_odd_integrand_gives_an_exact_zero(body, lower, upper):
     assert Evaluation(64).value(Integral(body, x, lower, upper)) == 0
+
+
+def test_a_polynomial_has_an_exact_integral():
+    assert exact_value(Integral(x**2 * (1 - x / 2) ** 2, x, -1, 1), 100) == Fraction(23, 30)
 
 
 def test_any_other_zero_is_enclosed_beside_the_size_of_its_halves():

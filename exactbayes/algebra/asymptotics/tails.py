@@ -24,7 +24,8 @@ _SETTLED = Fraction(3, 2)
 class Tail:
     """The mass of an integrable expression between the point and where X is large.
 
-    The error falls like X**-order beside a power of X. Raises Undecided.
+    The error falls like X**-order beside a power of X. Order 0 is order 1, with bounds only where
+    the expression keeps one sign. Raises Undecided.
     """
 
     def __init__(self, expr: Expr, approach: Approach, order: int) -> None:
@@ -32,13 +33,15 @@ class Tail:
             mass = approach.mass(expr, expander)
             if mass.terms:
                 mass = expander.leading(mass)
+                if not order:
+                    expander.sign(mass)  # Requires that the first term outweighs the rest.
             elif mass.remainder:
                 borderline = Monomial(-ONE, -ONE)
                 if expander.scales.compare(mass.remainder.monomial, borderline) >= 0:
                     raise Cancelled("has terms that cancel beyond those computed")
             return expander, expander.integral_to_infinity(mass)
 
-        self._expander, self._mass = approach.until_known(question, order=order)
+        self._expander, self._mass = approach.until_known(question, order=max(1, order))
         scale = self._expander.size(self._mass).monomial
         self.is_exponential = bool(scale.exponent)
         self.is_logarithmic = not scale.exponent and scale.power is ZERO and scale != UNIT

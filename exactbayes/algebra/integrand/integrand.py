@@ -11,9 +11,9 @@ from exactbayes.algebra.asymptotics import Approach, Tail, Undecided, Vicinity
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integrand.terms import reading
 from exactbayes.algebra.node import INFINITY, Expr, Symbol, rational
-from exactbayes.numerics.enclosure import Enclosure, Exact
+from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.progress import Work
-from exactbayes.numerics.quadrature.adaptive import MOST_WORK, Integrator
+from exactbayes.numerics.quadrature.adaptive import MOST_WORK, Integrator, Mass
 from exactbayes.numerics.quadrature.pieces import End, Outlook, Place, View, binary_size, fit
 
 _NEARBY_BITS = 48
@@ -84,9 +84,11 @@ def integrator(body: Expr, variable: Symbol, singular: tuple[Exact, ...]) -> Int
     """Raises NoModel."""
     evaluations: dict[int, Evaluation] = {}
 
-    def beyond(end: End, large: Exact, order: int, prec: int) -> Enclosure | None:
-        tail = tail_of(body, approach_to(end, variable), order)
+    def beyond(end: End, large: Exact, order: int, prec: int) -> Mass | None:
+        if (tail := tail_of(body, approach_to(end, variable), order)) is None:
+            return None
         evaluation = evaluations.setdefault(prec, Evaluation(prec))
-        return tail.beyond(large, evaluation) if tail else None
+        value = tail.beyond(large, evaluation)
+        return Mass(value, abs(value).upper(), evaluation.is_estimate)
 
     return Integrator(reading(body, variable).function, beyond, singular)

@@ -36,11 +36,10 @@ from exactbayes.algebra.plane.integration import compile_line
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
-from exactbayes.numerics.quadrature.adaptive import Integrator, OpenEnd, Unbounded
+from exactbayes.numerics.quadrature.adaptive import OpenEnd, Unbounded
 from exactbayes.numerics.quadrature.pieces import Place
 
 _LEAST_PARAMETER_BITS = 32
-_SLIVER_BITS = 2
 
 
 def compile_integral(
@@ -126,16 +125,9 @@ def _proved(part: Segment, x: Symbol, evaluation: Evaluation) -> Enclosure:
         raise UnsupportedError(f"The integral is out of reach: its integrand {reason}.") from None
     evaluation.is_estimate |= mass.is_estimate
     value = mass.value if start <= stop else -mass.value
-    return Enclosure.of(value.widened(_sliver(of, *starts) + _sliver(of, *stops)), prec)
+    return Enclosure.of(value.widened(of.sliver(*starts) + of.sliver(*stops)), prec)
 
 
 def _finite_one(ends: tuple[Place, Place]) -> Place | None:
     """One point of an enclosure, which is infinite only if all of it is."""
     return next((end for end in ends if not isinstance(end, float) or ends[0] == ends[1]), None)
-
-
-def _sliver(of: Integrator, lower: Place, upper: Place) -> Real:
-    try:
-        return 0 if lower == upper else of.mass(lower, upper, _SLIVER_BITS).size
-    except Unbounded:
-        return Enclosure.between(None, None, _SLIVER_BITS)

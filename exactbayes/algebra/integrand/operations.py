@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from exactbayes.numerics.enclosure import Enclosure, Exact, Real
-from exactbayes.numerics.gamma_function import half_log_two_pi
+from exactbayes.numerics.enclosure import Exact, Real
 from exactbayes.numerics.quadrature import scaled
 from exactbayes.numerics.quadrature.gamma_models import log_gamma_of, polygamma_of
 from exactbayes.numerics.quadrature.patch import Patch, Polynomial
@@ -25,11 +24,8 @@ from exactbayes.numerics.taylor_model import TaylorModel, TooWide
 Term = Callable[[Patch], Scaled]
 Sign = Callable[[Patch], int | None]
 """The sign throughout the patch, apart from single points; None where it may change."""
-Rise = Callable[[Patch, Sequence[TaylorModel]], tuple[TaylorModel | None, TaylorModel]]
-"""From a function's arguments: the log of its slope's scale, and its change from the centre."""
 
 _MOST_REMEMBERED = 2000
-_USEFUL_BITS = 12
 _TOLERATED_LOSS = 24
 _LARGEST_EXPANDED_POWER = 16
 
@@ -147,7 +143,7 @@ def power(logged: Term | None, base: Term, exponent: Term, whole: int | None) ->
             with suppress(TooWide):
                 value = logged(patch)
         value = value or base(patch)
-        if is_expandable and not _is_steady(value):
+        if is_expandable and not value.is_steady:
             return scaled.product(patch, [value] * (whole or 0))
         try:
             sign, logarithm = signed_log(patch, value)
@@ -202,7 +198,7 @@ def better_of(usual: Term, other: Term) -> Term:
 
     def evaluate(patch: Patch) -> Scaled:
         first = usual(patch)
-        if _loss(first) < _TOLERATED_LOSS:
+        if first.loss < _TOLERATED_LOSS:
             return first
         with suppress(TooWide):
             return min(first, other(patch), key=scaled.uncertainty)
@@ -290,86 +286,5 @@ def floor(term: Term, line: Polynomial | None) -> Term:
             return _constant(patch, first)
         patch.open_branches += 1
         return _constant(patch, values.hull(values - 1))
-
-    return evaluate
-
-
-def _is_steady(x: Scaled) -> bool:
-    return x.factor is None or scaled.is_steady(x.factor)
-
-
-def _loss(x: Scaled) -> int:
-    return 0 if x.factor is None else x.factor.error.bit_length()
-
-
-def _is_accurate(x: Scaled) -> bool:
-    return x.factor is None or _loss(x) < x.factor.bits - _USEFUL_BITS
-
-
-def rise_by(slope: Term) -> Rise:
-    def evaluate(patch: Patch, _: Sequence[TaylorModel]) -> tuple[TaylorModel | None, TaylorModel]:
-        rate, radius = slope(patch), Fraction(patch.upper - patch.lower, 2)
-        return rate.log, plain(patch, rate).integral() * radius
-
-    return evaluate
-
-
-def _log_normal_density(z: TaylorModel) -> TaylorModel:
-    return z * z * Fraction(-1, 2) - half_log_two_pi(z.bits + 63 & -64)
-
-
-def _normal_tail(z: TaylorModel) -> Scaled | None:
-    """The cdf at z = -t is the density times something between 1/(t + 1/t) and 1/t."""
-    t = -bounds(z)
-    if not t.is_above(1):
-        return None
-    ratio = (1 / (t.upper() + 1 / t.upper())).hull(1 / t.lower())
-    return Scaled(_log_normal_density(z) + ratio.log())
-
-
-def normal_rise(patch: Patch, models: Sequence[TaylorModel]) -> tuple[TaylorModel, TaylorModel]:
-    """Of the normal cdf, with no derivative of its argument z but that of z's polynomial p.
-
-    The cdf at p rises by the integral of density(p) p', and is within max|z - p| times the
-    greatest density on z's range of the cdf at z.
-    """
-    (z,) = models
-    log = _log_normal_density(z)
-    slopes = [j * c for j, c in enumerate(z.coefficients)][1:] or [0]
-    change = plain(patch, Scaled(log, TaylorModel(slopes, 0, z.exponent, patch.bits))).integral()
-    return log, change + bounds(log).exp() * Enclosure.scaled(-z.error, z.error, z.exponent, 16)
-
-
-def special(
-    enclose: Callable[[Iterable[Real], int], Real],
-    arguments: Sequence[Term],
-    rise: Rise | None,
-    clamped: Sequence[int],
-    in_logs: bool,
-) -> Term:
-    """Its value at the centre plus the integral of its derivative; failing that, its range."""
-
-    def evaluate(patch: Patch) -> Scaled:
-        patch.spend(20)
-        before = patch.open_branches
-        models = [plain(patch, argument(patch)) for argument in arguments]
-        is_inside = all(bounds(models[k]).is_positive for k in clamped)
-        if rise and is_inside and patch.open_branches == before:
-            with suppress(TooWide):
-                scale, change = rise(patch, models)
-                found = Scaled(None, change + enclose(map(scaled.at_centre, models), patch.bits))
-                if _is_steady(found) or (not in_logs and _is_accurate(found)):
-                    return found
-                if scale and _is_accurate(found):  # A tail keeps pace with its own derivative.
-                    found = Scaled(scale, plain(patch, Scaled(-scale, found.factor)))
-                    if _is_steady(found):
-                        return found
-        if rise is normal_rise and (tail := _normal_tail(*models)):
-            patch.is_slow = True
-            return tail
-        values = enclose(map(bounds, models), patch.bits)
-        if isinstance(values, Enclosure) and values.is_positive:
-            return Scaled(TaylorModel.constant(values.log(), patch.bits))
-        return _constant(patch, values)
 
     return evaluate

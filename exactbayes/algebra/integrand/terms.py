@@ -22,6 +22,7 @@ from exactbayes.algebra.elementary import (
 )
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import OverIndex
+from exactbayes.algebra.integrand import cdfs
 from exactbayes.algebra.integrand import operations as on
 from exactbayes.algebra.integrand.loops import read_loop
 from exactbayes.algebra.integrand.lowest_terms import holds_loop
@@ -209,12 +210,12 @@ class Reader:
         if (plain := without_moving_shape(node, self.variable)) is not node:
             return self.term(plain, row, in_logs)
         family = derivative_family(node, self.variable)
-        rise: on.Rise | None = on.normal_rise if kind is NormalCdf else None
+        rise: cdfs.Rise | None = cdfs.normal_rise if kind is NormalCdf else None
         if rise is None and family not in self._differentiating:
             self._differentiating.add(family)
             with suppress(UnsupportedError):
                 slope = self.term(slope_of(node, self.variable), row, True)
-                rise = on.rise_by(slope)
+                rise = cdfs.rise_by(slope)
             self._differentiating.remove(family)
         self.is_crude |= rise is None
         exact = [self.numbers.exact(arg, row) for arg in node.args]
@@ -227,7 +228,7 @@ class Reader:
                 raise TooWide from None
 
         arguments = self._terms(node.args, row)
-        return on.special(enclose, arguments, rise, positive_positions(node), in_logs)
+        return cdfs.special(enclose, arguments, rise, positive_positions(node), in_logs)
 
 
 def _by_complements(total: Expr) -> Expr | None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from exactbayes.errors import LimitError
 from exactbayes.numerics.accumulation import total
-from exactbayes.numerics.enclosure import Enclosure, Exact
+from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.progress import Work
 from exactbayes.numerics.quadrature.pieces import (
     OFF_CENTRE,
@@ -31,9 +31,6 @@ from exactbayes.numerics.quadrature.pieces import (
 )
 from exactbayes.numerics.quadrature.scaled import bounds, mean_between
 
-Beyond = Callable[[End, Exact, int, int], Enclosure | None]
-"""(end, large, order, prec): the mass from the end to X = large; None if it has no expansion."""
-
 MOST_BITS = 1200
 MOST_WORK = 3_000_000
 MOST_STEPS = 20_000
@@ -41,6 +38,7 @@ NARROWEST_BITS = 160
 _FEW_OCTAVES, _FAR_OCTAVES, _FARTHEST_OCTAVES = 10, 64, 20_000
 _ZOOM_BITS = 24
 _SPARE_BITS = 6
+_SLIVER_BITS = 2
 _NEGLIGIBLE = -(2**62)
 _NOTHING, _UNKNOWN = Enclosure.of(0, 16), Enclosure.between(None, None, 16)
 
@@ -59,8 +57,15 @@ class OpenEnd(Exception):
 class Mass(NamedTuple):
     value: Enclosure
     size: Enclosure
-    """At least the integral of the absolute value."""
+    """About the integral of the absolute value; at least that, where no tail changes sign."""
     is_estimate: bool = False
+
+
+Beyond = Callable[[End, Exact, int, int], Mass | None]
+"""(end, large, order, prec): the mass from the end to X = large; None if it has no expansion.
+
+Order 0 is like order 1, but is finite only where the function keeps one sign.
+"""
 
 
 def _error(mass: Mass) -> float:
@@ -80,10 +85,23 @@ class Integrator:
         with Work("This integral", MOST_WORK, "Ask for fewer digits.") as work:
             return _Question(self, lower, upper, prec, work).answer()
 
+    def sliver(self, lower: Place, upper: Place) -> Real:
+        """At least the integral of the absolute value, for an end that is only enclosed."""
+        if lower == upper:
+            return 0
+        with Work("This integral", MOST_WORK, "Ask for fewer digits.") as work:
+            try:
+                return _Question(self, lower, upper, _SLIVER_BITS, work, 0).answer().size
+            except Unbounded:
+                return _UNKNOWN
+
 
 class _Question:
-    def __init__(self, of: Integrator, lower: Place, upper: Place, prec: int, work: Work) -> None:
+    def __init__(
+        self, of: Integrator, lower: Place, upper: Place, prec: int, work: Work, order: int = 1
+    ) -> None:
         self.of, self.lower, self.upper, self.prec, self.work = of, lower, upper, prec, work
+        self.first_order = order
         self.waiting: list[tuple[float, int, Piece | Remote, Mass]] = []
         self.arrivals = itertools.count(0, -1)  # Of equals, the newest first: down to a pole.
         self.scale: float = -math.inf
@@ -162,18 +180,22 @@ class _Question:
         return piece.improve(self.of.function, needed, self.work)
 
     def _remote(self, remote: Remote) -> Mass:
-        end, order = remote.end, self.orders.get(remote.end, 1)
+        end, order = remote.end, self.orders.get(remote.end, self.first_order)
         places = max(remote.lower, self.lower), min(remote.upper, self.upper)
         near, far = places if end.side > 0 else places[::-1]
         assert not isinstance(far, float)
-        self.work.spend(10 * order)
-        value = self.of.beyond(end, end.large(far), order, self.prec + 64)
-        if not isinstance(near, float) and near != end.point:
-            outside = value and self.of.beyond(end, end.large(near), order, self.prec + 64)
-            value = value - outside if value and outside else _UNKNOWN
-        elif value is None:
-            raise OpenEnd
-        return Mass(value, abs(value).upper())
+        self.work.spend(10 * max(1, order))
+        mass = self.of.beyond(end, end.large(far), order, self.prec + 64)
+        if isinstance(near, float) or near == end.point:
+            if mass is None:
+                raise OpenEnd
+            return mass
+        outside = mass and self.of.beyond(end, end.large(near), order, self.prec + 64)
+        if not (mass and outside):
+            return Mass(_UNKNOWN, _UNKNOWN)
+        value = mass.value - outside.value
+        # With no terms, both are bounds about zero, and the sum of their sizes serves.
+        return Mass(value, abs(value).upper(), mass.is_estimate)
 
     def _approach(self, remote: Remote, mass: Mass) -> None:
         """One step nearer; or more terms, if the expansion holds and many steps are left."""
@@ -182,11 +204,13 @@ class _Question:
         self.steps[remote.end] = remote.start, error
         fall = (last_error - error) / max(1, remote.start - last_start)
         is_long = fall * _FEW_OCTAVES < error - self._tolerance()
-        if remote.end not in self.orders and mass.value.accuracy() > 4 and is_long:
+        may_rise = self.first_order and remote.end not in self.orders
+        if may_rise and is_long and mass.value.accuracy() > 4:
             self.orders[remote.end] = min(10, max(3, self.prec // 24))
         else:
             if remote.start > _FAR_OCTAVES and not mass.value.is_finite:
-                farthest = self.of.beyond(remote.end, 1 << _FARTHEST_OCTAVES, 1, self.prec + 64)
-                if farthest is not None and not farthest.is_finite:
+                large, order = 1 << _FARTHEST_OCTAVES, self.first_order
+                farthest = self.of.beyond(remote.end, large, order, self.prec + 64)
+                if farthest is not None and not farthest.value.is_finite:
                     raise OpenEnd
             remote.split(is_far=not mass.value.is_finite)

@@ -41,6 +41,8 @@ class Landscape(NamedTuple):
     outlook: Outlook
     lower: Place
     upper: Place
+    excess: Real
+    """At most this much of the mass is not the function's, since the range was rounded outward."""
 
     def highest(self, share: Real, prec: int) -> list[Run]:
         """The runs at the level above which that share of the mass lies.
@@ -48,6 +50,7 @@ class Landscape(NamedTuple):
         The level is bracketed by one with provably more mass above it and one with provably less.
         """
         whole = self.integrator.mass(self.lower, self.upper, prec + _SPARE_BITS).value
+        whole = whole.widened(self.excess)
         with Work("This highest-density set", MOST_WORK, "Ask for fewer digits.") as work:
 
             def sides(level: Real, bits: int) -> Sides:
@@ -79,7 +82,7 @@ class Landscape(NamedTuple):
             if side >= 0:
                 mass = self.integrator.mass(lower, upper, prec if side else 2)
                 total += mass.value if side else mass.value.hull(0)
-        return total
+        return total.widened(self.excess)
 
     def _runs(self, level: Enclosure, prec: int, work: Work) -> list[Run]:
         pending, runs = list(leaves(self.integrator.roots, self.lower, self.upper)), list[Run]()

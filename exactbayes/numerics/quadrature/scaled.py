@@ -32,6 +32,15 @@ class Scaled(NamedTuple):
     def is_zero(self) -> bool:
         return self.factor is not None and self.factor.is_zero
 
+    @property
+    def is_steady(self) -> bool:
+        return self.factor is None or is_steady(self.factor)
+
+    @property
+    def loss(self) -> int:
+        """How many of the factor's bits are wrong."""
+        return 0 if self.factor is None else self.factor.error.bit_length()
+
 
 def bounds(model: TaylorModel) -> Enclosure:
     """Its range: from its ends if it is monotone, else with the first three terms taken exactly."""
@@ -187,7 +196,7 @@ def uncertainty(x: Scaled) -> int:
     """Roughly log2 of the error in x, at the centre."""
     if x.factor is None:
         return _binary_size(x, at_centre) - (x.log.bits if x.log else 0)
-    return _binary_size(x, at_centre) - x.factor.bits + x.factor.error.bit_length()
+    return _binary_size(x, at_centre) - x.factor.bits + x.loss
 
 
 def signed_log(patch: Patch, x: Scaled) -> tuple[int, TaylorModel]:

@@ -50,25 +50,32 @@ def check(target: object, claim: object, wrt: str | Iterable[str] | None = None)
     )
 
 
-def _of_each(targets: Any, claim: Any) -> Verdict:
+def _of_each(targets: Any, claim: Any, where: str = "") -> Verdict:
     if isinstance(claim, reading.Piece):
-        claim = entries_of(claim.text)
+        where, claim = claim.where, entries_of(claim.text)
     if not is_vector(claim):
         raise ModelError("The result is a list, so the claim must be one, such as [0.21, 0.74].")
     claims = list(claim)
     is_flat = claims and not any(map(_is_a_list, claims))
     if len(targets) == 1 and isinstance(targets[0], tuple) and is_flat:
-        return _of_each(targets[0], claims)  # A region of one interval.
+        return _of_each(targets[0], claims, where)  # A region of one interval.
     if len(claims) != len(targets):
         return Verdict(
             "refuted", phrase("the number of entries is {}, not {}", len(targets), len(claims)), {}
         )
-    verdicts = [check(*pair) for pair in zip(targets, claims, strict=True)]
+    verdicts = [
+        check(target, f"{entry} for {where}" if where and _has_names(target) else entry)
+        for target, entry in zip(targets, claims, strict=True)
+    ]
     worst = weakest(verdicts)
     if worst.status == "proved":
-        return Verdict("proved", phrase("each entry is right"))
+        return Verdict("proved", phrase("each entry is right"), proviso=worst.proviso)
     position = next(k for k, verdict in enumerate(verdicts, 1) if verdict is worst)
     return replace(worst, why=phrase("for entry {}, {}", position, worst.why))
+
+
+def _has_names(target: Any) -> bool:
+    return not isinstance(target, Value) or bool(target.scope.names or free_symbols(target.formula))
 
 
 def _is_a_list(claim: object) -> bool:

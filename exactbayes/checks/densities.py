@@ -106,7 +106,7 @@ class Truth:
             granted = [c for c in self.support if stated.isdisjoint(self._ends(c))]
         else:
             claim = If(where, claim, ZERO)
-            granted = [c for c in self.support if c in map(Whole, self.variables)]
+            granted = list(self._spacing_granted(where))
         setting = self.setting.plus(*granted)
         if is_kernel:
             comparison = Comparison(self.shape, claim, setting, self.variables)
@@ -122,6 +122,16 @@ class Truth:
         if not all(isinstance(condition, Whole) for condition in granted):
             why = phrase("{}, on the support {}", why, self._stated_support)
         return replace(verdict, why=why)
+
+    def _spacing_granted(self, where: Expr) -> Iterator[Expr]:
+        """That a count is whole; and any other spacing of its values, unless the claim has one."""
+        has_its_own = where.has(Whole, Equal)
+        for condition in (c for c in self.support if isinstance(c, Whole)):
+            offsets = {x: condition.args[0] - x for x in self.variables}
+            counts = [x for x, offset in offsets.items() if self.setting.known.is_whole(offset)]
+            yield from map(Whole, counts)
+            if counts or not has_its_own:
+                yield condition
 
     def slip(
         self, claim: Expr, likely: Iterable[slips.Correction] = (), is_normalised: bool = False

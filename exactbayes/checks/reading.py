@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from exactbayes.algebra.conditions import TRUE, AllOf, Condition
-from exactbayes.algebra.node import Expr, Symbol, symbol
+from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, symbol
 from exactbayes.algebra.vectors import Vector
 from exactbayes.checks.limits import MOST_ASSUMPTIONS, require_short, within_limits
 from exactbayes.errors import LimitError, ModelError
@@ -32,8 +33,8 @@ _PUNCTUATION = re.compile(r"(?:[,;]|(?<![\d.])\.)$")
 _GIVEN_A_VALUE = re.compile(r"\s*[^|~∼=\s][^|~∼=\n]*\|[^~∼\n]*[~∼]")
 _END = r"[^,=<>]{1,80}?"
 _COUNTING = re.compile(
-    rf"(?<![\w'])([\w']{{1,40}}) ?= ?({_END}),(?:{_END},){{0,2}} ?(?:\.\.\.|…)"
-    rf"(?:,({_END})(?= and |\s*$))?"
+    rf"(?<![\w'])([\w']{{1,40}}) ?= ?((?:{_END},){{1,6}}) ?(?:\.\.\.|…)"
+    rf"(?:,({_END})(?= and |,|\s*$))?"
 )
 _LISTING = re.compile(r"(?<![\w'])([\w']{1,40}) ?= ?(-?[\d./]+(?:, ?-?[\d./]+)+)(?= and |\s*$)")
 
@@ -131,12 +132,27 @@ def condition(text: str, defined: Collection[str], vectors: Collection[str]) -> 
     require_short(text)
     if not text.strip():
         return TRUE
-    text = _COUNTING.sub(lambda m: f"{m[1]} in Integers({m[2]}, {m[3] or 'oo'})", text)
+    text = _COUNTING.sub(lambda found: _counted(*found.groups()), text)
     text = _LISTING.sub(r"\1 in {\2}", text)
     parts = parse_expression(f"[{text}]", defined=defined, vectors=vectors).args
     if not all(isinstance(part, Condition) or part in (0, 1) for part in parts):
         raise ModelError(f"Expected a condition such as a > 0, not {quoted(text)}.")
     return within_limits(AllOf(*parts))
+
+
+def _counted(x: str, firsts: str, last: str | None) -> str:
+    """x = 0, 2, 4, ..., n in the notation. The terms that are written out give the step."""
+    terms = firsts.split(",")[:-1]
+    steps = {parse_expression(f"({b}) - ({a})") for a, b in pairwise(terms)}
+    if steps <= {ONE}:
+        return f"{x} in Integers({terms[0]}, {last or 'oo'})"
+    if len(steps) > 1 or ZERO in steps:
+        raise ModelError(f"The values {quoted(firsts)} ... are not evenly spaced.")
+
+    def position(value: str) -> str:
+        return f"(({value}) - ({terms[0]}))/(({terms[1]}) - ({terms[0]}))"
+
+    return f"{position(x)} in Integers(0, {position(last) if last else 'oo'})"
 
 
 def listed(given: object, what: str) -> list[str]:

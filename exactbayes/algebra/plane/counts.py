@@ -15,7 +15,7 @@ from exactbayes.numerics.plane.count_sum import MOST_TERMS, TOO_MANY_TERMS, coun
 
 
 def compile_count_sum(
-    node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...]
+    node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...], is_finite: bool = False
 ) -> Compiled:
     """Of Summation(Integral(body, y, ...), n, first, oo). The width of a result is an estimate.
 
@@ -46,7 +46,7 @@ def compile_count_sum(
         if last - first > MOST_TERMS:
             raise LimitError(TOO_MANY_TERMS)
         rest = type(node)(node.body, n, rational(last + 1), INFINITY)
-        tail = compile_estimate(rest, evaluation, variables, count_sum)(point)
+        tail = compile_estimate(rest, evaluation, variables, count_sum, is_finite)(point)
         return sum((term_at((*point, k)) for k in range(first, last + 1)), tail)
 
     return summed

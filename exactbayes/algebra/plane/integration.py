@@ -24,6 +24,7 @@ from exactbayes.numerics.plane.verdict import FINITE
 Method = Callable[[Integrand, int], Enclosure]
 
 _NARROW_BITS = 12
+_SPARE_SERIES_BITS, _PRINTED_BITS = 16, 28
 _FARTHEST_BITS = 100_000
 
 
@@ -81,6 +82,8 @@ def compile_estimate(
 
     def estimated(point: tuple[Real, ...]) -> Real:
         prec = evaluation.require_enclosures()
+        if not node.has(Integral, Group):  # It was asked for the spare bits of a proved series.
+            prec = max(prec - _SPARE_SERIES_BITS, min(prec, _PRINTED_BITS))
         evaluation.is_estimate = True
         pairs = zip(variables, point, strict=True)
         values = {name: value for name, value in pairs if name in free_symbols(node)}

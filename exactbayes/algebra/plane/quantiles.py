@@ -10,7 +10,7 @@ import sympy
 
 from exactbayes.algebra.conditions import AtMost
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.group_integral import GroupIntegral
+from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.limits import Between
@@ -42,6 +42,8 @@ _LEAST_PROVED_BITS = 58
 """A proof costs little more for the digits that are printed than for fewer."""
 _GUARD_BITS = 3
 _WHOLE_BITS = 64
+_MOST_ESTIMATED_BITS = 64
+"""A refusal of more is for the digits, and says nothing against a proof of fewer."""
 
 
 def with_costly_search(quantile: Expr) -> Expr:
@@ -49,7 +51,7 @@ def with_costly_search(quantile: Expr) -> Expr:
     if type(quantile) not in (Root, FirstWhole):
         return quantile
     parts = list(walk(quantile.body))
-    has_integral = any(isinstance(part, Integral) for part in parts)
+    has_integral = any(isinstance(part, Integral | Group) for part in parts)
     if isinstance(quantile, FirstWhole):
         is_plain = has_integral and isinstance(quantile.body, AtMost)
         return CostlyFirstWhole(*quantile.args) if is_plain else quantile
@@ -65,9 +67,11 @@ def _ends(node: Root | FirstWhole, prec: int) -> tuple[Real | None, Real | None]
 
 def _has_bounds(part: Expr) -> bool:
     """False for a sum or an integral that can only be estimated, whatever its parameters."""
+    if isinstance(part, Group):
+        return False
     if not isinstance(part, Integral):
         return not (isinstance(part, Summation) and part.is_over_integrals)
-    if part.has(GroupIntegral):
+    if part.is_double:
         return False
     unknown = Between(sympy.Rational(1, 3), HALF, ZERO)
     body = substitute(part.body, dict.fromkeys(free_symbols(part) - {part.variable}, unknown))
@@ -90,6 +94,7 @@ class _Cdf:
             sides = node.body.args[::-1]
         self._own = [Sampled(side, x) for side in sides]
         self._quick = [Sampled(sketched(side), x) for side in sides]
+        self._rough = [Sampled(sketched(side, with_series=True), x) for side in sides]
         self._body, self._x = sides[0] - sides[1], x
         self._has_bounds = all(map(_has_bounds, walk(node.body)))
 
@@ -106,6 +111,12 @@ class _Cdf:
                 if not self.is_proved:
                     raise
         return self.own(place, bits)
+
+    def give_up_proof(self) -> bool:
+        """Estimates its series from now on. False if there are none that it did not estimate."""
+        is_new = [side.expr for side in self._quick] != [side.expr for side in self._rough]
+        self._quick, self._has_bounds = self._rough, self._has_bounds and not is_new
+        return is_new
 
     def own(self, place: Real, bits: int) -> Sides:
         return self._own[0](place, bits), self._own[1](place, bits)
@@ -133,6 +144,7 @@ class _Solution:
         self._node, self.cdf = node, _Cdf(node)
         self._best: tuple[int, Enclosure] | None = None
 
+    @limited_search()
     def to(self, prec: int) -> Enclosure:
         best = self._best
         # No number of bits would tell it from a zero that symmetry makes exact.
@@ -161,7 +173,11 @@ class CostlyRoot(Root):
         def solved(_: tuple[Real, ...]) -> Real:
             prec = evaluation.require_enclosures()
             solution = _solution(self)
-            with limited_search():
+            try:
+                found = solution.to(prec)
+            except (LimitError, UnsupportedError):
+                if prec > _MOST_ESTIMATED_BITS or not solution.cdf.give_up_proof():
+                    raise
                 found = solution.to(prec)
             evaluation.is_estimate |= not solution.cdf.is_proved
             return found

@@ -6,7 +6,7 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.group_integral import Group, is_over_plane
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
-from exactbayes.algebra.node import Compiled, Expr, Symbol, free_symbols
+from exactbayes.algebra.node import INFINITY, Compiled, Expr, Symbol, free_symbols
 from exactbayes.algebra.plane.integration import compile_estimate
 from exactbayes.algebra.substitution import rebuilt
 from exactbayes.numerics.enclosure import Enclosure, Real
@@ -22,29 +22,40 @@ class Sketch(Integral):
         return compile_estimate(self, evaluation, variables, method, is_finite=True)
 
 
-def sketched(expr: Expr) -> Expr:
-    """With each integral that has a parameter as a Sketch."""
+class SketchedSeries(Summation):
+    """Likewise, of an infinite sum."""
+
+    def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
+        from exactbayes.algebra.plane.counts import compile_count_sum
+
+        return compile_count_sum(self, evaluation, variables, is_finite=True)
+
+
+def sketched(expr: Expr, with_series: bool = False) -> Expr:
+    """With each integral that has a parameter as a Sketch, and likewise each series if asked."""
     if not free_symbols(expr) or (isinstance(expr, Summation) and expr.is_over_integrals):
         return expr
     if isinstance(expr, Group):
         return expr
     if isinstance(expr, Integral):
         return Sketch(*expr.args)
-    return rebuilt(expr, [sketched(arg) for arg in expr.args])
+    if with_series and isinstance(expr, Summation) and expr.upper is INFINITY:
+        return expr if expr.lower.is_infinite else SketchedSeries(*expr.args)
+    return rebuilt(expr, [sketched(arg, with_series) for arg in expr.args])
 
 
 class Sampled:
     """An expression as a function of (x, precision), compiled once for each precision."""
 
     def __init__(self, expr: Expr, x: Symbol) -> None:
-        self._expr, self._x = expr, x
+        self.expr, self._x = expr, x
         self._compiled: dict[int, tuple[Evaluation, Compiled]] = {}
 
     def __call__(self, place: Real, bits: int) -> Enclosure:
         require_room()
         if bits not in self._compiled:
             evaluation = Evaluation(bits)
-            self._compiled[bits] = evaluation, evaluation.function(self._expr, (self._x,))
+            self._compiled[bits] = evaluation, evaluation.function(self.expr, (self._x,))
         return Enclosure.of(self._compiled[bits][1]((place,)), bits + 32)
 
     @property

@@ -1,6 +1,6 @@
 """Two kinds of floating point behind one interface: doubles, and decimals of any length.
 
-Both are written in C, and so are many times faster than enclosures. Neither is a bound.
+Both are written in C, and are many times faster than enclosures. Neither is a bound.
 """
 
 from __future__ import annotations
@@ -24,6 +24,9 @@ Number: TypeAlias = Any
 """A float or a Decimal, according to the arithmetic in use. Only ints mix with both."""
 Rounded: TypeAlias = tuple[Number, Number]
 """A value and its error."""
+
+
+_GRID, _LARGEST_TABLED = Decimal("0.001"), 1000
 
 
 class Arithmetic:
@@ -137,8 +140,17 @@ class Decimals(Arithmetic):
         self.bits = bits_for(digits)
         self.slowness = 2 + digits * digits // 300
         self.epsilon = Decimal(f"3e{1 - digits}")
-        self.exp, self.sqrt, self.total = Decimal.exp, Decimal.sqrt, _decimal_sum
-        self.log, self.log1p, self.log_gamma = Decimal.ln, self._log1p, self._log_gamma
+        self.exp, self.sqrt, self.total = self._exp, Decimal.sqrt, _decimal_sum
+        self.log, self.log1p, self.log_gamma = self._log, self._log1p, self._log_gamma
+        # Decimal's own ln and exp are slow, so they only fill tables. Short series do the rest.
+        self._tabled_log, self._tabled_exp = map(
+            lru_cache(4096), (self._context.ln, self._context.exp)
+        )
+        with self.active():
+            self._atanh_series = [Decimal(2) / (2 * k + 1) for k in range(digits // 4 + 1, -1, -1)]
+            self._exp_series = [
+                1 / Decimal(math.factorial(k)) for k in range(digits // 3 + 2, 0, -1)
+            ]
 
     def active(self) -> AbstractContextManager[object]:
         return decimal.localcontext(self._context)
@@ -152,17 +164,47 @@ class Decimals(Arithmetic):
         result = self.log(math.prod([(x + k) ** power for k, power in enumerate(counts)]))
         return result, abs(result) + len(counts)
 
+    def _log(self, x: Number) -> Number:
+        """log c + 2 atanh((x - c)/(x + c)), for a c so near that the ratio is under 0.003."""
+        if not (x.is_finite() and x > 0):
+            return x.ln()
+        decades = 0 if -1 <= x.adjusted() <= 0 else x.adjusted()
+        x = x.scaleb(-decades)
+        near = x.quantize(_GRID) if abs(x - 1) > 5 * _GRID else Decimal(1)  # Or they would cancel.
+        ratio, series = (x - near) / (x + near), 0
+        square = ratio * ratio
+        for coefficient in self._atanh_series:
+            series = series * square + coefficient
+        return self._tabled_log(near) + ratio * series + decades * self._tabled_log(10)
+
+    def _exp(self, x: Number) -> Number:
+        """exp(c) exp(x - c), where c is x to three decimals."""
+        if not -_LARGEST_TABLED < x < _LARGEST_TABLED:
+            return x.exp()
+        near = x.quantize(_GRID)
+        whole, rest, series = near.to_integral_value(), x - near, 0
+        for coefficient in self._exp_series:
+            series = (series + coefficient) * rest
+        table = self._tabled_exp(whole) * self._tabled_exp(near - whole)
+        return table + table * series
+
     def _log1p(self, x: Number) -> Number:
         rounded = 1 + x  # Its own rounding error cancels in the quotient.
-        return x if rounded == 1 else rounded.ln() * x / (rounded - 1)
+        return x if rounded == 1 else self._log(rounded) * x / (rounded - 1)
 
     def _log_gamma(self, x: Number) -> Number:
-        with decimal.localcontext() as context:
-            context.prec += 3  # The shift cancels that many digits.
+        longer = decimals(self._context.prec + 3)  # The shift cancels that many digits.
+        with longer.active():
             shifts = max(0, self._stirling_from - int(min(x, self._stirling_from)))
-            result = -self.log(math.prod([x + k for k in range(shifts)])) if shifts else 0
+            result = -longer.log(math.prod([x + k for k in range(shifts)])) if shifts else 0
             x += shifts
-            return result + (2 * x - 1) / 2 * x.ln() - x + self._stirling(x) + self._log_root_two_pi
+            return (
+                result
+                + (2 * x - 1) / 2 * longer.log(x)
+                - x
+                + self._stirling(x)
+                + self._log_root_two_pi
+            )
 
     @cached_property
     def _log_root_two_pi(self) -> Number:

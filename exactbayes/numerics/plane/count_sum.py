@@ -49,7 +49,9 @@ def count_sum(integrand: Integrand, prec: int) -> Enclosure:
             allowance = largest * sweep.tolerance / count
             terms.append(sweep.across((Anchor.LOWER, arithmetic.of(k)), scale, allowance))
             largest = max(largest, terms[-1].size)
-        return added([*terms[:count], _gregory(terms[count:], arithmetic)], arithmetic)
+        found = added([*terms[:count], _gregory(terms[count:], arithmetic)], arithmetic)
+        # Its error is to be judged beside the whole sum, which is near 1 on this scale.
+        return found._replace(size=max(found.size, arithmetic.of(1)))
 
     first = estimated(replace(integrand, is_known_finite=False), prec, head)
     rest = replace(integrand, ranges=((number(lower.offset + count), None), inner))

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from exactbayes.errors import UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure
 from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, decimals
-from exactbayes.numerics.plane.chart import Place
+from exactbayes.numerics.plane.chart import Anchor, Place
 from exactbayes.numerics.plane.concavity import is_concave
 from exactbayes.numerics.plane.features import Features, line_features, outer_features, spine
 from exactbayes.numerics.plane.formula import (
@@ -47,6 +47,7 @@ WORK_LIMIT = 30_000_000
 MOST_BITS_IN_DOUBLES = 45
 _MOST_BITS = CONSTANT_BITS - 64
 _TRIAL_BITS = 24
+_TRIAL_WORK_OF_A_TABLE = 60_000
 _HOPELESS = -1e15
 _FAR = (20.0, 45.0, 100.0)
 
@@ -67,6 +68,11 @@ class Integrand:
         """Without its constant factor."""
         whole = factored(self.formula, self.box)
         return Factored(whole.gate, whole.weight, whole.log - self.log_constant)
+
+    @cached_property
+    def is_idle(self) -> bool:
+        """Whether the integral over Y changes nothing, as in a plain sum over X."""
+        return self.ranges[1] == (ZERO, ONE) and 1 not in self.formula.variables
 
     @cached_property
     def outer_gate(self) -> Formula:
@@ -101,15 +107,17 @@ def _better_order(integrand: Integrand) -> Integrand:
     tabulated = {
         k for part in subformulas(formula) if part.is_inner_integral for k in part.variables
     }
-    if integrand.is_unimodal or not (is_rectangle and is_cheap):
+    if integrand.is_unimodal or integrand.is_idle or not (is_rectangle and is_cheap):
         return integrand
     swapped = replace(integrand, formula=substituted(formula, {X: Y, Y: X}), ranges=(inner, outer))
     if tabulated:  # Outside, they are looked up once for each line.
         return integrand if 0 in tabulated else swapped
 
     def narrow_features(candidate: Integrand) -> int:
-        features = candidate.features[1]
-        return len(features.breaks) + sum(point.is_number for point in features.landmarks)
+        features, (lower, upper) = candidate.features[1], candidate.box.spans[1]
+        marks = (point.offset for point in features.landmarks if point.is_number)
+        inside = ((lower is None or lower < at) and (upper is None or at < upper) for at in marks)
+        return len(features.breaks) + sum(inside)
 
     return swapped if narrow_features(swapped) > narrow_features(integrand) + 1 else integrand
 
@@ -149,6 +157,7 @@ class Sweep:
         self._integrand, self.arithmetic, self._spend = integrand, arithmetic, spend
         self.tolerance = arithmetic.of(Fraction(1, 2**prec))
         self._depth = prec * math.log(2) + 25
+        self._anywhere = Anchor.LOWER, arithmetic.of(0.5)
         self._hints: dict[tuple[int, float], list[Peak]] = {}
         self.outer = Section(integrand.features[0], integrand.ranges, (), arithmetic, spend)
 
@@ -158,6 +167,10 @@ class Sweep:
 
         def height(position: float) -> float:
             try:
+                if self._integrand.is_idle:
+                    sampler = self._sampler(outer.place(position))
+                    log = sampler.level() + sampler.height(self._anywhere)
+                    return log + outer.chart.log_stretch(position)
                 line = self.line(outer.place(position))
             except TooSharp:
                 line = None
@@ -175,6 +188,10 @@ class Sweep:
         line = self.line(self.outer.place(0.0))
         return line and line.survey
 
+    def _sampler(self, place: Place) -> Sampler:
+        integrand = self._integrand
+        return Sampler(integrand.body, integrand.ranges, (place,), self.arithmetic, self._spend)
+
     def line(self, place: Place) -> Surveyed | None:
         integrand, shared = self._integrand, ((place,), self.arithmetic, self._spend)
         guard = integrand.outer_gate
@@ -183,7 +200,7 @@ class Sweep:
         section = Section(integrand.features[1], integrand.ranges, *shared)
         if section.chart.is_empty:
             return None
-        sampler = Sampler(integrand.body, integrand.ranges, *shared)
+        sampler = self._sampler(place)
         if (level := sampler.level()) == -math.inf:
             return None
         here = place[0], float(place[1])
@@ -201,6 +218,8 @@ class Sweep:
 
     def across(self, place: Place, scale: int, allowance: Number) -> Estimate:
         """The integral over Y at this X, over exp(scale)."""
+        if self._integrand.is_idle:
+            return self._sampler(place).value(self._anywhere, scale, self.tolerance / 2, allowance)
         return self.integral(self.line(place), scale, allowance)
 
     def integral(self, line: Surveyed | None, scale: int, allowance: Number) -> Estimate:
@@ -293,14 +312,17 @@ def estimated(
     integrand: Integrand, prec: int, total: Total, survey_of: Surveyor = Sweep.survey
 ) -> Enclosure:
     """Runs `total`, which adds up the lines over exp(scale), in the first arithmetic that does."""
-    task, advice = "This estimated integral", "Fewer digits would help."
-    with _CountedWork(task, WORK_LIMIT, advice) as work:
+    tables = sum(part.is_inner_integral for part in subformulas(integrand.formula))
+    advice = f"Fewer digits{', or fewer distinct groups,' if tables else ''} would help."
+    with _CountedWork("This estimated integral", WORK_LIMIT, advice) as work:
         if prec > _MOST_BITS:
             work.spend(math.inf)
-        if prec > MOST_BITS_IN_DOUBLES and survey_of is Sweep.survey:
-            # A short trial foretells the work, so that a refusal need not wait for the limit.
+        # The work is foretold where it can be, so that a refusal need not wait for the limit.
+        growth = (prec / _TRIAL_BITS) ** 2 * _arithmetics(prec)[0].slowness
+        if tables * _TRIAL_WORK_OF_A_TABLE * growth > WORK_LIMIT:
+            work.spend(math.inf)
+        if prec > MOST_BITS_IN_DOUBLES and survey_of is Sweep.survey and not tables:
             _by_any_arithmetic(integrand, _TRIAL_BITS, total, survey_of, work)
-            growth = (prec / _TRIAL_BITS) ** 2 * _arithmetics(prec)[0].slowness
             if work.spent * growth > WORK_LIMIT:
                 work.spend(math.inf)
         return _by_any_arithmetic(integrand, prec, total, survey_of, work)

@@ -36,6 +36,7 @@ from exactbayes.numerics.progress import Work
 _MOST_LANDMARKS = 6
 _COST_OF_A_LOOK_UP = 12
 _GUARD_BITS = 4
+_STRIDE = 16
 _STEEPEST = 8
 """By the position, the log is taken to change at most this many times as fast as it is large."""
 
@@ -71,7 +72,7 @@ class _InnerIntegral:
         self._integrand = cache(self._on_cell)
 
     def log(self, arithmetic: Arithmetic, x: Rounded, demand: Demand) -> Rounded:
-        digits = math.ceil(demand.bits / 32) * 10 + 5
+        digits = math.ceil(demand.bits / _STRIDE) * 5 + 6
         own = DOUBLES if demand.bits <= MOST_BITS_IN_DOUBLES else decimals(digits)
         if not abs(x[0]) < arithmetic.infinity:
             raise ValueError
@@ -112,10 +113,10 @@ class _InnerIntegral:
         with suppress(Obstacle, ArithmeticError, ModelError):
             integrand, of = self._integrand(cell), arithmetic.of
             place = self._chart(cell, arithmetic).place(position)[0]
+            # In decimals, one value to all the bits costs less than several as more are asked for.
+            prec = demand.bits if arithmetic is DOUBLES else demand.bits + -demand.bits % _STRIDE
             across = sum_across if self._is_sum else _integral_across
-            (value, _, error), scale = across(
-                integrand, place, demand.bits, arithmetic, demand.spend
-            )
+            (value, _, error), scale = across(integrand, place, prec, arithmetic, demand.spend)
             if value > 2 * error:
                 log = arithmetic.log(value) + of(scale + integrand.log_constant)
                 return log, error / (value - error) + abs(log) * arithmetic.epsilon

@@ -21,6 +21,7 @@ _MORE_DIGITS = (16, 60, 180)
 _OVERHEAD = 5
 _HUGE = 1e9
 _ANYWHERE = 0.37
+_ROUGH_ERROR = 0.05
 _ROUGH_BITS = 7
 _MOST_INNER_BITS_IN_DOUBLES = 40
 
@@ -103,7 +104,8 @@ class Sampler:
         self._fine = [*dict.fromkeys((DOUBLES, arithmetic)), *longer]
         self._readers: dict[tuple[Arithmetic, int], Reader] = {}
         self._rough_bits = _ROUGH_BITS + body.inner_integrals.bit_length()
-        self._gate, self._is_joined, self._level = None, False, 0.0
+        self._gate, self._is_joined = None, False
+        self._level: float | None = None
         if body.gate != ONE:
             self._gate = Reader([body.gate], ranges, fixed, arithmetic, spend)
 
@@ -136,11 +138,13 @@ class Sampler:
                     return min(float(log), 1e300)
         return -math.inf
 
-    def level(self, within: float = 0.05) -> float:
+    def level(self, within: float = _ROUGH_ERROR) -> float:
         """Roughly the log of the kernel's factors that are constant along the line.
 
         It is 0 where they are huge and the others cancel them: `height` then takes in both.
         """
+        if self._level is not None:
+            return self._level
         level = self._roughly(lambda arithmetic: self._reader(arithmetic).read()[1], within)
         if _HUGE < abs(level) < math.inf:
             with self._arithmetic.active():
@@ -151,7 +155,9 @@ class Sampler:
         self._level = 0.0 if self._is_joined else level
         return self._level
 
-    def height(self, place: Place, with_weight: bool = False, within: float = 0.05) -> float:
+    def height(
+        self, place: Place, with_weight: bool = False, within: float = _ROUGH_ERROR
+    ) -> float:
         """Roughly the log of its other factors; -oo where they are zero or cannot be had."""
         if not self._sign(place):
             return -math.inf
@@ -192,7 +198,7 @@ class Sampler:
 
     def _inner_bits(self, place: Place, scale: int, tolerance: float, allowance: float) -> int:
         """Few, where the integrand is small: they are what costs."""
-        log = self.height(place, with_weight=True) + self._level - scale
+        log = self.level() + self.height(place, with_weight=True) - scale
         needed = min(-math.log2(tolerance), (log - math.log(allowance + 1e-300)) / math.log(2))
         bits = 4 * math.ceil((max(needed, 0) + self._body.inner_integrals.bit_length()) / 4)
         bits = max(bits, self._rough_bits)

@@ -19,7 +19,7 @@ from exactbayes.numerics.plane.formula import Demand
 Function = Callable[[Number, Demand], Rounded]
 """Its value is nan where it cannot be had."""
 
-_LEAST_DEGREE, _MOST_DEGREE = 4, 32
+_LEAST_DEGREE, _MOST_DEGREE = 4, 64
 _VALUES_PER_MISS = 4
 """A panel buys this many values for its polynomial with each question that it has to pass on."""
 _LEBESGUE = 3
@@ -133,7 +133,7 @@ class Table:
         fit, of, degree = panel.fit, self._arithmetic.of, _LEAST_DEGREE
         if fit is not None:
             degree = fit.degree if fit.is_settled(demand.bits) else 2 * fit.degree
-        if degree > _MOST_DEGREE:
+        if degree > min(_MOST_DEGREE, max(demand.bits, 32) * 4 // 3):
             panel.halve()
             return True
         if panel.misses * _VALUES_PER_MISS < degree:

@@ -43,6 +43,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.rational import simplified
+from exactbayes.algebra.reasoning_limit import spend
 from exactbayes.algebra.signs import (
     ANY,
     NEGATIVE,
@@ -59,6 +60,7 @@ from exactbayes.numerics.enclosure import Enclosure
 
 _MOST_CASE_SPLITS = 3
 _FEW_CONDITIONS = 12
+_COST_OF_A_SIGN = 10
 
 
 class Assumptions:
@@ -108,6 +110,7 @@ class Assumptions:
         if expr.is_Rational:
             return frozenset({(expr.p > 0) - (expr.p < 0)})
         if expr not in self._signs:
+            spend(_COST_OF_A_SIGN + 2 * len(expr.args))
             self._signs[expr] = ANY  # What a question that leads back to itself is told.
             for narrowed in self._narrowings(expr):
                 self._signs[expr] &= narrowed

@@ -10,6 +10,7 @@ from functools import lru_cache
 import sympy
 
 from exactbayes.algebra.node import ONE, Expr, exact
+from exactbayes.algebra.reasoning_limit import spend
 from exactbayes.numerics.enclosure import Exact
 
 _MOST_ROWS = 200
@@ -63,5 +64,6 @@ def is_contradictory(inequalities: Iterable[Inequality]) -> bool:
             break
         term = min(above, key=lambda term: len(above[term]) * len(below[term]))
         rows = [row for row in rows if row.coefficients and term not in row.coefficients]
+        spend(len(above[term]) * len(below[term]))
         rows += [a.cancelled_with(b, term) for a in above[term] for b in below[term]]
     return False

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from exactbayes.algebra.conditions import Equal
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, free_symbols, free_symbols_of
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import entries
@@ -39,6 +41,7 @@ class Assembled:
     """The priors' share of the kernel."""
 
 
+@limited_reasoning()
 def assemble(
     observations: Observations, questions: Sequence[Expr] = (), held: Collection[Symbol] = ()
 ) -> Assembled:
@@ -125,14 +128,7 @@ class _Assembler:
         for name, x in self._reparameterisations(prior):
             prior = self._reparameterised(prior, name, x)
         prior = self._with_choices_listed(prior)
-        # What neither data nor question mentions goes within the prior, as one would do by hand.
-        mentioned = self.data.symbols.union(*map(free_symbols, self.questions))
-        by_event = filter(self._is_observed_by_event, self.variables)
-        mentioned = mentioned.union(
-            *(v.kernel.symbols for v in (*by_event, *self.scalars.variables))
-        )
-        listed = (x for v in self.variables if v.is_vector for x in v.kernel.symbols)
-        prior = eliminate(prior, keep=mentioned.union(listed), worst=Route.CHANGED)
+        prior = eliminate(prior, keep=self._needed_after_the_prior(), worst=Route.CHANGED)
         joint = self._with_data(prior).with_constant_conditions_stated()
         joint = joint.noting(*narration.bayes_rule(joint, prior.kernel, self.data))
         if joint.is_surely_proper and self._is_likelihood_a_probability:
@@ -144,6 +140,19 @@ class _Assembler:
             refuse_undefined(question, joint)
         joint, questions = with_counts_combined(joint, self.questions)
         return Assembled(joint, tuple(questions), prior.kernel)
+
+    def _needed_after_the_prior(self) -> frozenset[Symbol]:
+        """What neither data nor question mentions goes within the prior, as one would do by hand.
+
+        A parent of several stays, since it would tie them together.
+        """
+        by_event = filter(self._is_observed_by_event, self.variables)
+        vectors = (variable for variable in self.variables if variable.is_vector)
+        whole = (v.kernel.symbols for v in (*by_event, *vectors, *self.scalars.variables))
+        priors = (variable for variable in self.variables if variable.unknowns)
+        children = Counter(x for v in priors for x in v.kernel.symbols - v.symbols)
+        shared = (x for x, count in children.items() if count > 1)
+        return self.data.symbols.union(free_symbols_of(self.questions), shared, *whole)
 
     def _substitute(self, values: dict[Symbol, Expr], joint: Joint) -> None:
         """In the data and the questions."""

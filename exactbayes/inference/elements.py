@@ -7,15 +7,16 @@ from dataclasses import replace
 
 from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, free_symbols, symbol, walk
+from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, symbol, walk
 from exactbayes.algebra.span import Span
-from exactbayes.algebra.substitution import rebuilt, substitute
+from exactbayes.algebra.substitution import rebuilt, replaced, substitute
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import ModelError, UnsupportedError
 from exactbayes.inference import model_steps
 from exactbayes.inference.extremes import law_of_extreme
+from exactbayes.inference.grouping import law_of_term
 from exactbayes.inference.observations import Observations
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.totals import law_of_total
@@ -73,24 +74,24 @@ class Scalars:
         return element_symbol(name, index)
 
     def _total(self, expr: OverIndex, y: Symbol) -> Symbol | None:
-        """Only if one plain sum or extreme is all that is used of y, and no datum bears on y."""
+        """Only if one sum or extreme is all that is used of y, and no datum bears on y."""
         network, plate = self._network, self._network.plates[y]
         variable = next(v for v in network.variables if v.names == (y,))
         parents = network.ancestry(variable.kernel.symbols - variable.symbols)
-        is_plain = expr.args[0::2] == (Element(y, expr.variable), plate.first)
-        if (
-            not is_plain
-            or expr.upper != plate.size
-            or self._parts.count(y) > self._parts.count(expr)
-        ):
+        term = replaced(expr.body, {Element(y, expr.variable): variable.at})
+        is_plain = expr.limits[1:] == plate.limits[1:] and not depends(term, y, expr.variable)
+        if not is_plain or self._parts.count(y) > self._parts.count(expr):
             return None
         if variable in self._observations.informed or any(parent.plate for parent in parents):
             return None
-        x = symbol(f"{expr.label}({y.name})")
+        each = law_of_term(variable, term, plate.inside(network.known))
+        if each is None:
+            return None
+        x = symbol(to_text(expr))
         if isinstance(expr, Summation):
-            law, describe = law_of_total(variable.law, plate, network.known), model_steps.total
+            law, describe = law_of_total(each, plate, network.known), model_steps.total
         else:
-            law, describe = law_of_extreme(variable, type(expr)), model_steps.extreme
+            law, describe = law_of_extreme(each, plate, type(expr)), model_steps.extreme
         if law is None:
             return None
         unknown, kernel = Unknown(x, law.is_discrete, law), law.kernel_at(x, network.known)

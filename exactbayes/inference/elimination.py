@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from exactbayes.algebra.blend import Blend
 from exactbayes.algebra.conditions import FALSE, TRUE, conjuncts
+from exactbayes.algebra.elementary import Floor
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, free_symbols, walk
+from exactbayes.algebra.node import (
+    ONE,
+    ZERO,
+    Expr,
+    Symbol,
+    depends,
+    free_symbols_of,
+    walk,
+)
 from exactbayes.algebra.rational import size
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.display.text import to_text
 from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.inference import narration
@@ -22,8 +32,10 @@ from exactbayes.integration.routine import Route
 _MOST_LISTED = 32
 """A longer sum is quicker as one formula in the count, left to numerics."""
 _MOST_PARTS = 5000
+_FEW_UNKNOWNS = 4
 
 
+@limited_reasoning()
 def eliminate(
     joint: Joint,
     keep: Collection[Symbol] = (),
@@ -67,28 +79,39 @@ def _best_elimination(
     joint: Joint, keep: Collection[Symbol], last: Collection[Symbol], worst: Route
 ) -> Elimination | None:
     options: list[tuple[int, Elimination]] = []
-    for unknown in sorted(joint.unknowns, key=lambda unknown: unknown.symbol in last):
+    for unknown in sorted(_in_trial_order(joint), key=lambda unknown: unknown.symbol in last):
         if unknown.symbol in keep:
             continue
         integration = joint.integration(unknown)
         route, found = integration.route, Elimination(unknown, joint.kernel, integration)
-        if route <= Route.CHANGED:
+        is_useful = route <= worst and not _only_hides_it(found, joint)
+        if route <= Route.CHANGED and is_useful:
             return found
         terms = listed_terms(joint, unknown) if worst >= Route.MIXTURE else None
         if terms is not None and sum(size(weight) for _, weight in terms) <= _MOST_PARTS:
             # It can always wait, and may hide another's closed form.
             options.append((Route.NUMERIC, Elimination(unknown, joint.kernel, None, terms)))
-        elif route <= worst and not _only_hides_it(found, joint):
+        elif is_useful:
             options.append((route, found))
     return min(options, key=lambda option: option[0])[1] if options else None
+
+
+def _in_trial_order(joint: Joint) -> Sequence[Unknown]:
+    """The model's order. Of many, locations and children go first: a shared scale ties them all."""
+    if len(joint.unknowns) <= _FEW_UNKNOWNS:
+        return joint.unknowns
+    bounded = free_symbols_of(joint.kernel.conditions)
+    backwards = joint.unknowns[::-1]
+    return sorted(backwards, key=lambda unknown: unknown.symbol in bounded)
 
 
 def _only_hides_it(found: Elimination, joint: Joint) -> bool:
     """A family's tail may itself be a series or an integral, to be redone for each value left."""
     assert found.integration
-    others = set(joint.symbols)
-    before = lazy_nodes(joint.kernel.formula, others)
-    return bool(lazy_nodes(found.integration.mass.formula, others) - before)
+    if found.integration.route <= Route.CHANGED and not found.unknown.is_discrete:
+        return False
+    before = obstacles(joint.kernel.formula, joint)
+    return bool(obstacles(found.integration.mass.formula, joint) - before)
 
 
 def listed_terms(
@@ -136,6 +159,12 @@ def _applied(joint: Joint, found: Elimination) -> Joint:
     return replace(after, steps=(*joint.steps, *narration.eliminated(joint, found, after), *notes))
 
 
-def lazy_nodes(expr: Expr, unknowns: set[Symbol]) -> set[Expr]:
-    """Its series and integrals that depend on any of these."""
-    return {part for part in walk(expr) if is_lazy(part) and free_symbols(part) & unknowns}
+def obstacles(expr: Expr, joint: Joint, without: Collection[Symbol] = ()) -> set[Expr]:
+    """What numerics would rather not meet: inner series, inner integrals and staircases."""
+    left, reals = (set(symbols).difference(without) for symbols in (joint.symbols, joint.reals))
+    return {
+        part
+        for part in walk(expr)
+        if (is_lazy(part) and depends(part, *left))
+        or (isinstance(part, Floor) and depends(part, *reals))
+    }

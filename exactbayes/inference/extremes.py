@@ -8,28 +8,27 @@ from exactbayes.algebra.elementary import Largest, Smallest
 from exactbayes.algebra.indexed import LargestOver, SmallestOver
 from exactbayes.algebra.node import INFINITY, ONE, Symbol, depends
 from exactbayes.families.choice import Choice
+from exactbayes.families.density import Density
 from exactbayes.families.distribution import Distribution
 from exactbayes.families.extreme import Extreme
 from exactbayes.families.origin import Origin
 from exactbayes.families.recognition import distribution_from
 from exactbayes.inference import model_steps
 from exactbayes.inference.joint import Joint
+from exactbayes.inference.plates import Plate
 from exactbayes.inference.unknown import Unknown
 from exactbayes.inference.unrolling import MOST_UNROLLED
-from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
 from exactbayes.values.scope import Scope
 
 _DIRECTIONS = {LargestOver: 1, SmallestOver: -1}
 
 
-def law_of_extreme(variable: Variable, kind: type) -> Distribution | None:
-    """Of all the elements of a plate's variable, if they have one distribution."""
-    law, plate = variable.law, variable.plate
-    assert plate
+def law_of_extreme(law: Distribution, plate: Plate, kind: type) -> Distribution | None:
+    """Of one draw at each index of the plate, if they have one distribution."""
     count = plate.size - plate.first + 1
     is_alike = not any(depends(formula, plate.index) for formula in law.formulas())
-    if kind not in _DIRECTIONS or not (is_alike and variable.is_normalised):
+    if kind not in _DIRECTIONS or not is_alike or isinstance(law, Density):
         return None
     is_short = count.is_Integer and count <= MOST_UNROLLED
     has_end = law.is_discrete and law.span().upper is not INFINITY

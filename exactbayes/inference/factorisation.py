@@ -13,7 +13,7 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, Condition, If
 from exactbayes.algebra.convergence import Converges
-from exactbayes.algebra.elementary import Absolute, Floor, sqrt
+from exactbayes.algebra.elementary import Absolute, sqrt
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     NOT_FINITE,
@@ -27,6 +27,7 @@ from exactbayes.algebra.node import (
     free_symbols_of,
     walk,
 )
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
 from exactbayes.display.steps import Step, phrase
@@ -44,7 +45,7 @@ from exactbayes.families.expectation import (
 from exactbayes.families.law import by_cases
 from exactbayes.families.origin import Origin
 from exactbayes.families.recognition import distribution_from
-from exactbayes.inference.elimination import children_first, eliminate, lazy_nodes, listed_terms
+from exactbayes.inference.elimination import children_first, eliminate, listed_terms, obstacles
 from exactbayes.inference.joint import Elimination, Joint
 from exactbayes.inference.narration import left_to_numerics
 from exactbayes.inference.numeric_core import MOST_COMBINATIONS, count_of, is_lazy, nested_total
@@ -126,6 +127,7 @@ class Factorisation:
             )
         return self.core.scope.requiring(finite_if, ImproperError, phrase("A proper posterior"))
 
+    @limited_reasoning()
     def expect(self, function: Expr) -> Expr:
         """The mean of a function of the unknowns. It may be oo, -oo or nan."""
         mean = self._for(function)._mean(function)
@@ -161,36 +163,29 @@ class Factorisation:
 
     def _mean(self, function: Expr, finish: object = None) -> Expr:
         """`finish` is applied after the first conditional mean that changes the function."""
-        pushed, remaining = function, set(self.joint.symbols)
+        pushed, gone = function, set()
         for found in self.core.eliminated:
             x = found.unknown.symbol
-            remaining.remove(x)
+            gone.add(x)
             if depends(pushed, x):
                 mean = self._conditional_mean(found, pushed)
-                if self._obstacles(mean, remaining) - self._obstacles(pushed, remaining):
+                if obstacles(mean, self.joint, gone) - obstacles(pushed, self.joint, gone):
                     return self._keeping(x)._mean(function, finish)
                 pushed = mean if may_be_infinite(mean) else tidy(mean)
                 if callable(finish):
                     pushed, finish = by_cases(pushed, finish), None
-        is_finite = is_bounded(function, self.joint.inside) or self._is_dominated(function)
-        return self._over_core(pushed, is_finite)
+        return self._over_core(pushed, function)
 
     def _is_dominated(self, function: Expr) -> bool:
         """Whether its mean is finite because it is so under the prior, in closed form."""
         prior = self.joint.majorant
-        if not (prior and self.core.unknowns[1:] and free_symbols(function) <= set(prior.symbols)):
+        if not (prior and free_symbols(function) <= set(prior.symbols)):
             return False
         found = Factorisation(prior)
         try:
-            return not found.core.unknowns and not may_be_infinite(found._mean(function**2))
+            return not found.core.unknowns and not may_be_infinite(found.expect(function**2))
         except UnsupportedError:
             return False
-
-    def _obstacles(self, function: Expr, remaining: set[Symbol]) -> set[Expr]:
-        """What numerics would rather not meet: inner series, inner integrals and staircases."""
-        reals = [x for x in remaining if not self.joint.unknown(x).is_discrete]
-        stairs = {p for p in walk(function) if isinstance(p, Floor) and depends(p, *reals)}
-        return lazy_nodes(function, remaining) | stairs
 
     def assuming(self, condition: Expr) -> Factorisation:
         """The same, for functions that hold a new symbol of which something is known."""
@@ -225,7 +220,8 @@ class Factorisation:
         law = distribution_from(found.integration, found.kernel, known)
         return known.refined(_assuming(law, x, known).expectation(function, x, known))
 
-    def _over_core(self, function: Expr, is_finite: bool = False) -> Expr:
+    def _over_core(self, function: Expr, asked: Expr | None = None) -> Expr:
+        """`asked` is what the function is a conditional mean of."""
         involved = free_symbols(function) & set(self.core.symbols)
         if not involved:
             return function
@@ -235,10 +231,15 @@ class Factorisation:
         if may_be_infinite(function):
             return self._partly_infinite(function)
         total = nested_total(part, function)
-        if not (is_finite or is_bounded(function, known)):
+        asked = function if asked is None else asked
+        if not (is_bounded(asked, self.joint.inside) or is_bounded(function, known)):
             sign = known.direction(function)
             terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(total))
-            total = weighted_sum([(c, or_its_limit(term, sign)) for c, term in terms], known)
+            try:
+                total = weighted_sum([(c, or_its_limit(term, sign)) for c, term in terms], known)
+            except UnsupportedError:  # Its own form leaves convergence undecided.
+                if not self._is_dominated(asked):
+                    raise
         return scaled(total, 1 / nested_total(part, ONE))
 
     def _partly_infinite(self, function: Expr) -> Expr:

@@ -6,14 +6,23 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
+from exactbayes.algebra.assumptions import Assumptions
+from exactbayes.algebra.conditions import Condition
 from exactbayes.algebra.elementary import Largest, Smallest
 from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, fresh_symbol, walk
 from exactbayes.errors import UnsupportedError
+from exactbayes.families.bernoulli import Bernoulli
+from exactbayes.families.choice import Choice
+from exactbayes.families.distribution import Distribution
+from exactbayes.families.expectation import probability
+from exactbayes.families.recognition import distribution_from
 from exactbayes.inference.change_of_variable import each_changed, folded
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.extremes import with_extreme_named
 from exactbayes.inference.joint import Joint
+from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
+from exactbayes.values.scope import Scope
 
 _MOST_FAILURES = 6
 _MOST_COMBINED = 12
@@ -84,6 +93,21 @@ def _named(joint: Joint, function: Expr, new: Symbol) -> Joint | None:
     return found if is_named else None
 
 
+def law_of_term(variable: Variable, term: Expr, known: Assumptions) -> Distribution | None:
+    """Of a function of one variable, given its parents, if that is in a named family."""
+    x, law, known = variable.at, variable.law, known.without(variable.at)
+    if term == x or not variable.is_normalised or isinstance(law, Choice):
+        return law if term == x else None
+    if isinstance(term, Condition):
+        chance = probability(law, term, x, known)
+        return None if chance is None else Bernoulli.of(chance)
+    new, given = fresh_symbol("u", variable.kernel.expr, term), Scope.assuming(known)
+    found = _named(Joint(variable.kernel, variable.unknowns, given), term, new)
+    if found is None or found.scope != given:
+        return None
+    return distribution_from(found.integration(found.unknown(new)), found.kernel, known)
+
+
 def with_parts_named(joint: Joint, question: Expr, whole: Symbol) -> tuple[Joint, Expr]:
     """x^2 + y^2 becomes u + v, and a*b/(c*d) becomes u*v, where u and v have known laws.
 
@@ -124,7 +148,8 @@ def _replaceable_parts(question: Expr, joint: Joint) -> Iterator[Expr]:
     for expr in reversed(list(walk(question))):
         for part in candidates(expr):
             own = Counter(x for x in walk(part) if x in uses)
-            if own and all(uses[x] == count for x, count in own.items()):
+            is_suited = isinstance(part, Largest | Smallest) or own.keys().isdisjoint(joint.counts)
+            if own and is_suited and all(uses[x] == count for x, count in own.items()):
                 yield part
 
 

@@ -30,6 +30,7 @@ from exactbayes.algebra.node import (
     rational,
     walk,
 )
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.span import Span, projected, stretches
 from exactbayes.algebra.substitution import decided, substitute
 from exactbayes.display.steps import DensityOf, Phrase, Steps, phrase
@@ -52,7 +53,7 @@ _MOST_INNER_SUMS = 100
 
 def _is_long(total: Summation) -> bool:
     width = total.upper - total.lower
-    return bool(width.is_Integer and width > _MOST_INNER_SUMS)
+    return bool(not width.is_Integer or width > _MOST_INNER_SUMS)
 
 
 class Implied(Distribution):
@@ -163,7 +164,7 @@ class Implied(Distribution):
         return any(
             isinstance(part, Summation) and depends(part, outer.variable)
             for outer in walk(chance)
-            if isinstance(outer, Summation) and (is_lazy(outer) or _is_long(outer))
+            if isinstance(outer, Summation) and _is_long(outer)
             for part in walk(outer.body)
         )
 
@@ -231,7 +232,11 @@ class Implied(Distribution):
         return [piece.formula for piece in pieces or () if not free_symbols(piece.formula)]
 
     def mode_formula(self) -> Expr:
-        return self._centred(super().mode_formula())
+        from exactbayes.families.hdi_discrete import likeliest_count
+
+        is_count = self.is_numeric and self.is_discrete and self._known.is_whole(self.args[1])
+        found = likeliest_count(self) if is_count else None
+        return self._centred(super().mode_formula()) if found is None else found
 
     def _centred(self, place: Expr) -> Expr:
         joint = self._joint
@@ -240,6 +245,7 @@ class Implied(Distribution):
         return Centre(place) if is_centred else place
 
     @cached_property
+    @limited_reasoning()
     def _density(self) -> Expr:
         joint, new = self._own_joint, self.args[2]
         if joint is None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import FALSE, TRUE, Condition
-from exactbayes.algebra.group_integral import GroupIntegral
+from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, fresh_symbol, walk
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import Element, Vector
 from exactbayes.display.steps import DensityOf, Formula, Step, Steps, phrase
@@ -38,6 +39,7 @@ from exactbayes.integration.cases import has_kink
 from exactbayes.integration.routine import Integration, Route
 
 
+@limited_reasoning()
 def marginal(assembled: Assembled, written: Expr) -> Distribution:
     """Of the one question, which the user wrote as `written`."""
     joint, (question,) = assembled.joint, assembled.questions
@@ -94,7 +96,7 @@ def _reads_better_than_a_table(law: Distribution, joint: Joint) -> bool:
 
 def closed_marginal(joint: Joint, question: Expr, new: Symbol) -> Distribution | None:
     """From a joint in which all else that can go is gone. None if another integral would remain."""
-    if joint.kernel.formula.has(GroupIntegral):
+    if joint.kernel.formula.has(Group):
         return None
     if question.is_Symbol:
         return of_last_unknown(joint) if len(joint.unknowns) == 1 else None

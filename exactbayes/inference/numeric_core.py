@@ -20,6 +20,7 @@ from exactbayes.algebra.node import (
     Expr,
     Symbol,
 )
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.span import stretches
 from exactbayes.errors import LimitError, UnsupportedError
 from exactbayes.inference.joint import Joint, impossible
@@ -36,6 +37,7 @@ def is_lazy(expr: Expr) -> bool:
     return is_series or isinstance(expr, Integral)
 
 
+@limited_reasoning()
 def nested_total(joint: Joint, function: Expr, over: Collection[Symbol] | None = None) -> Expr:
     """The sum or integral of the kernel times the function, left to numerics."""
     unknowns = [u for u in joint.unknowns if over is None or u.symbol in over]

@@ -31,7 +31,7 @@ from exactbayes.inference.observations import Observations
 from exactbayes.inference.plates import find_plates
 from exactbayes.inference.program import Program, read_values
 from exactbayes.inference.replicates import predicting, with_more
-from exactbayes.language.expressions import top_level_parts
+from exactbayes.language.source import between_commas
 from exactbayes.values.frozen import Frozen
 from exactbayes.values.scope import Requirement
 from exactbayes.values.value import Value
@@ -146,7 +146,7 @@ class Posterior(Shown, Frozen):
 
         if isinstance(event, str) and event.count("|") == 1:
             asked, conditions = event.split("|")
-            return self.given(*top_level_parts(conditions)).prob(asked)
+            return self.given(*map(str.strip, between_commas(conditions))).prob(asked)
         written = self.observations.read(event, "An event")
         chance: Value = self._remembered(
             ("prob", written),

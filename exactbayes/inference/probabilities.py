@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from exactbayes.algebra.conditions import AtMost, Condition, Equal, Less
+from exactbayes.algebra.conditions import TRUE, AtMost, Condition, Equal, Less
+from exactbayes.algebra.elementary import Largest, Smallest
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends, free_symbols, fresh_symbol
+from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
@@ -27,8 +29,9 @@ _SUM = "Add up the probabilities of {} where {}."
 _INTEGRAL = "Integrate the density of {} where {}."
 
 
+@limited_reasoning()
 def posterior_probability(assembled: Assembled, written: Expr) -> Value:
-    joint, event = assembled.joint, _as_event(assembled, written)
+    joint, event = assembled.joint, _without_own_rival(_as_event(assembled, written))
     if depends(event, *joint.symbols):
         joint, event = by_groups(joint.linked_to(free_symbols(event)), event)
     for function, z, about_z in _comparisons(joint, event):
@@ -62,6 +65,17 @@ def _as_event(assembled: Assembled, written: Expr) -> Expr:
     if joint.inside.holds(Span(ZERO, ONE, True).contains(event)):
         return Equal(event, ONE)
     raise ModelError(f"prob needs an event such as {to_text(written)} > 0, not a quantity.")
+
+
+def _without_own_rival(event: Expr) -> Expr:
+    """x == max(x, y, z) as x >= max(y, z)."""
+    for extreme, x in (event.args, event.args[::-1]) if isinstance(event, AtMost | Equal) else ():
+        if isinstance(extreme, Largest | Smallest) and x in extreme.args:
+            rest = extreme.func(*(arg for arg in extreme.args if arg != x))
+            is_best = AtMost(*(rest, x)[:: extreme.direction])
+            is_asked = isinstance(event, Equal) or event.args == (extreme, x)[:: extreme.direction]
+            return is_best if is_asked else TRUE
+    return event
 
 
 def _with_last_step(value: Value, steps: tuple[Step, ...], name: DensityOf, why: object) -> Value:

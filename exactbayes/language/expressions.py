@@ -56,9 +56,3 @@ def _prepared(text: str, defined: Iterable[str], vectors: Iterable[str]) -> tupl
     tree = parser.whole_text()
     all_vectors = {*map(canonical_name, vectors), *evident_vectors([tree])}
     return Scope(parser.source, {*map(canonical_name, defined)}, all_vectors), tree
-
-
-def top_level_parts(text: str) -> list[str]:
-    """Its pieces between commas, other than commas in brackets."""
-    parser = Parser(f"[{text}]")
-    return [parser.source.text[part.start : part.end] for part in parser.whole_text().parts]

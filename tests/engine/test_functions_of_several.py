@@ -102,3 +102,24 @@ def test_the_reciprocal_of_a_normal_has_a_branch_on_each_side():
     law = Model("t ~ Normal(1, sd=1)").prior("1/t")
     for x in (-2, 0.5):
         assert float(law.pdf(x)) == pytest.approx(stats.norm.pdf(1 / x, 1) / x**2)
+
+
+def test_a_total_of_a_function_of_each_draw():
+    squares = Model("y[i] ~ Normal(m, var=v) for i in 1..n").prior("sum((y - m)^2)/v")
+    assert squares.as_family(eb.ChiSquared) == eb.ChiSquared("n")
+    signs = Model("y[i] ~ Uniform(0, 4) for i in 1..500").prior("sum(y > 1)")
+    assert signs == eb.Binomial(500, Fraction(3, 4))
+
+
+@pytest.mark.parametrize(
+    "event", ["x == min(x, y, z)", "x <= min(x, y, z)", "max(-x, -y, -z) == -x"]
+)
+def test_the_chance_of_being_first(event):
+    model = Model("x ~ Exponential(rate=1); y ~ Exponential(rate=2); z ~ Exponential(rate=4)")
+    assert model.observe().prob(event) == Fraction(1, 7)
+
+
+def test_a_derivation_of_too_many_cases_is_refused(monkeypatch):
+    monkeypatch.setattr("exactbayes.algebra.reasoning_limit.MOST_REASONING", 20_000)
+    with pytest.raises(eb.LimitError, match="too many cases"):
+        Model("x[i] ~ Uniform(0, 1) for i in 1..5").prior("sum(x)").pdf(2)

@@ -111,7 +111,7 @@ def _contenders(terms: TermsAt, first: End, last: End) -> list[int]:
             parts = [(1, parts[0][1])]
         if len(parts) == 1 and parts[0][1].is_level and first is not None:
             return [first]
-        if cell.last is None and not all(term.falls_faster_than(0) for _, term in parts):
+        if cell.last is None and not all(term.bounds.falls_faster_than(0) for _, term in parts):
             raise UnsupportedError(
                 f"The greatest value over {k.name} is out of reach: "
                 f"the term could not be shown to die away as {k.name} grows in size."

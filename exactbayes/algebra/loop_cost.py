@@ -67,6 +67,18 @@ def _passes(loop: OverIndex) -> int:
 
 
 @lru_cache(maxsize=256)
+def holds_inner_sum(body: Expr, index: Symbol) -> bool:
+    """One that moves with the index, other than a pass over data or a look-up in a table."""
+    from exactbayes.algebra.running_sums import is_tabulated
+
+    def is_over_data(loop: Summation) -> bool:
+        return loop.upper.is_Integer and columns(loop.body, loop.variable).sources != (None,)
+
+    sums = (part for part in walk(body) if isinstance(part, Summation) and depends(part, index))
+    return not all(is_tabulated(loop) or is_over_data(loop) for loop in sums)
+
+
+@lru_cache(maxsize=256)
 def is_smooth(body: Expr, index: Symbol) -> bool:
     """Whether the body can tell anything about a whole range of the index at once."""
     from exactbayes.algebra.running_sums import is_tabulated

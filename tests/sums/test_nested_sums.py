@@ -97,3 +97,15 @@ def test_a_prediction_mixed_over_an_unknown_count():
     assert (lower, upper, law.mode()) == (min(kept), max(kept), ranked[0])
     assert lower.is_proved and law.mode().is_proved
     assert abs(ball(Fraction(law.cdf(4).digits(20)) - sum(masses[:5]))) < 1e-19
+
+
+def test_an_inner_sum_whose_range_starts_between_whole_numbers():
+    inner = Summation(1 / Factorial(j), j, R(11, 2), k)
+    true = sum(Fraction(1, math.factorial(m) << n) for n in range(4, 41) for m in range(6, n + 1))
+    found = Evaluation(64).value(Summation(inner * power(HALF, k), k, 4, 40))
+    assert_encloses(found, lambda: ball(true), bits=52)
+
+
+def test_a_branch_that_is_never_taken_may_be_undefined():
+    inner = Summation(If(AtMost(j + 50, k), power(k - 10, HALF), 1) * j, j, 0, 40)
+    assert Enclosure.of(Evaluation(64).value(Summation(inner, k, 0, 30)), 64).overlaps(31 * 820)

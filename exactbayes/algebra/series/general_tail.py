@@ -6,9 +6,19 @@ from fractions import Fraction
 from functools import lru_cache
 
 from exactbayes.algebra.asymptotics import Approach, Tail, Undecided, Vicinity, behaviour
-from exactbayes.algebra.elementary import Absolute, power
+from exactbayes.algebra.conditions import Whole
+from exactbayes.algebra.elementary import Absolute, Floor, power
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.node import INFINITY, ZERO, Expr, Symbol, derivative, rational
+from exactbayes.algebra.node import (
+    INFINITY,
+    ZERO,
+    Expr,
+    Symbol,
+    depends,
+    derivative,
+    rational,
+    walk,
+)
 from exactbayes.errors import ExactBayesError
 from exactbayes.numerics.enclosure import Enclosure
 
@@ -51,6 +61,8 @@ class GeneralTail:
         return (peak.upper(), fall) if peak.is_finite else None
 
     def _new_integrals(self) -> tuple[Tail, Tail] | None:
+        if any(isinstance(x, Floor | Whole) and depends(x, self._k) for x in walk(self._term)):
+            return None  # The slope would miss its jumps.
         try:
             slope = Absolute(derivative(self._term, self._k))
             return Tail(self._term, self._far, _ORDER), Tail(slope, self._far, _ORDER)

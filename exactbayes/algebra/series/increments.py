@@ -8,11 +8,11 @@ from typing import NamedTuple
 import sympy
 
 from exactbayes.algebra.conditions import TRUE, Less
-from exactbayes.algebra.elementary import Exp, base_and_exponent, power
+from exactbayes.algebra.elementary import Exp, Floor, base_and_exponent, power
 from exactbayes.algebra.gammas import BetaOf, GammaOf
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.linear import slope_and_offset
-from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends
+from exactbayes.algebra.node import INFINITY, ONE, ZERO, Expr, Symbol, depends
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import decided, substitute
 
@@ -94,8 +94,11 @@ def falling_ratio(chance: Expr) -> Expr:
 
 
 def must_be_positive(expr: Expr) -> tuple[Expr, ...]:
-    """What the increments of this function need, throughout. Each is linear in k, or infinite."""
-    return (expr.upper - expr.lower + 2,) if isinstance(expr, Summation) else tuple(expr.args)
+    """What the increments of this function need, throughout. Each is monotone in k."""
+    if not isinstance(expr, Summation):
+        return tuple(expr.args)
+    gap = expr.upper - expr.lower  # One end is whole, and the other may not be.
+    return (gap if gap.is_infinite or gap.has(INFINITY) else Floor(gap) + 2,)
 
 
 def _whole_slope(parameter: Expr, k: Symbol) -> int | None:

@@ -24,7 +24,7 @@ from exactbayes.algebra.series.factors import by_row
 from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
 from exactbayes.algebra.special import Expm1, Log1p, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import substitute
-from exactbayes.errors import ExactBayesError
+from exactbayes.errors import ExactBayesError, ModelError
 from exactbayes.numerics.accumulation import plain
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
@@ -79,7 +79,10 @@ def with_values(
             ):
                 return None
             values[name] = rational(x.fractions()[0] if isinstance(x, Enclosure) else x)
-    return substitute(expr, values)
+    try:
+        return substitute(expr, values)
+    except ModelError:  # It may be in a branch that no value of the index takes.
+        return None
 
 
 class Scaled(NamedTuple):

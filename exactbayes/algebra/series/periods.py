@@ -11,7 +11,7 @@ from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import ZERO, Binder, Expr, Symbol, walk
 from exactbayes.algebra.substitution import rewritten, substitute
 
-_LONGEST_PERIOD = 24
+_LONGEST_PERIOD = 128
 
 
 def _line(part: Expr, k: Symbol) -> tuple[Expr, Expr] | None:

@@ -5,8 +5,6 @@ A part that occurs twice is then evaluated once, and the interpreter's own loops
 
 from __future__ import annotations
 
-import math
-import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -20,7 +18,7 @@ from exactbayes.algebra.elementary import Exp, Largest, Log, Power, Smallest, ba
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import ONE, Expr, Node, depends
-from exactbayes.algebra.series.increments import Increments, increments, is_chance, must_be_positive
+from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
 from exactbayes.algebra.series.models import Scope
 from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Data, Element, exact_datum
@@ -30,9 +28,6 @@ from exactbayes.numerics.enclosure import Enclosure, Real
 
 _LONGEST_PRODUCT_BITS = 12_000
 _SHORTEST_STEPPED, _MOST_STEPS = 8, 10
-_FLOAT_ERROR = 2.0**-32
-"""The assumed bound on the error of math.log and math.lgamma, beside 1 + |result|."""
-_LEAST_FLOAT_BITS = 48
 
 
 def _exact_quotient(top: int, bottom: int) -> Real:
@@ -156,47 +151,3 @@ class Run:
         if bottom < 0:
             top, bottom = -top, -bottom
         return Enclosure(*backend.quotient_bounds(top, bottom, prec), prec) if top else 0
-
-    def log_bounds(self, factor: Expr) -> list[float] | None:
-        """Floats at or above log|factor|, from double precision; None where that fails."""
-        try:
-            parts = self._log_parts(factor, [1.0] * len(self.range))
-        except (ValueError, OverflowError):
-            return None
-        bounds = [0.0] * len(self.range)
-        for weights, logs in parts:
-            bounds = [
-                bound + w * x + abs(w) * (abs(x) + 1) * _FLOAT_ERROR
-                for bound, w, x in zip(bounds, weights, logs, strict=True)
-            ]
-        return bounds if all(map(math.isfinite, bounds)) else None
-
-    def _log_parts(
-        self, factor: Expr, weights: list[float]
-    ) -> list[tuple[list[float], list[float]]]:
-        base, exponent = base_and_exponent(factor)
-        if exponent is not ONE:
-            return self._log_parts(base, list(map(mul, weights, self._floats(exponent))))
-        if is_chance(factor) and min(weights) >= 0:
-            return []  # It is at most 1, and dearer than all that its value would save.
-        if isinstance(factor, Exp):
-            return [(weights, self._floats(factor.args[0]))]
-        if not isinstance(factor, GammaRatio):
-            return [(weights, list(map(math.log, map(abs, self._floats(factor)))))]
-        parts = []
-        for x, multiplicity in factor.gammas(*factor.args):
-            if min(arguments := self._floats(x)) <= 0:
-                raise ValueError
-            parts.append(([w * multiplicity for w in weights], list(map(math.lgamma, arguments))))
-        return parts
-
-    def _floats(self, expr: Expr) -> list[float]:
-        """Each within a relative error of 2**-47, or zero exactly."""
-        column = self.of(expr)
-        floats = list(map(float, column))
-        for x, rounded in zip(column, floats, strict=True):
-            if type(x) is not int and x != 0:
-                is_wide = isinstance(x, Enclosure) and x.accuracy() < _LEAST_FLOAT_BITS
-                if is_wide or abs(rounded) < sys.float_info.min:
-                    raise ValueError
-        return floats

@@ -232,7 +232,7 @@ class _Region:
             tilt = Fraction(round(2 ** (position + 16)), 2**16)
             is_endless = self.span.last is None
             terms = [series_term(part, j, (_TILT,), (tilt,), _BITS, is_endless) for part in parts]
-            if is_endless and not all(term.has_own_tail_bound for term in terms):
+            if is_endless and not all(term.bounds.are_factors_enough for term in terms):
                 return math.inf, ZERO
             total = Enclosure.of(sum(adaptive_sum(term, self.span) for term in terms), _BITS)
             if any(term.scope.evaluation.is_estimate for term in terms):

@@ -154,6 +154,8 @@ def _ends_within(end: Real | None, rounding: Callable[[Real], int]) -> tuple[End
 
 def _over_range(terms: TermsAt, body: Expr, first: End, last: End) -> Real:
     smooth = strands(body, terms.node.variable)
+    if first is not None and last is not None and last - first < len(smooth) ** 2:
+        smooth = (body,)  # It has fewer terms than its strands would cost.
     period = len(smooth)
     parts = [
         _of_smooth(
@@ -172,9 +174,9 @@ def _of_smooth(terms: TermsAt, body: Expr, first: End, last: End) -> Real:
     for sign, cell in outward_ranges(first, last) if body is not ZERO else ():
         expr = outward(body, index, sign)
         split = [(c, terms.term(piece, cell)) for c, piece in pieces(expr, index)]
-        if cell.last is None and not all(term.is_summable() for _, term in split):
+        if cell.last is None and not all(term.bounds.is_summable() for _, term in split):
             split = [(rational(1), terms.term(expr, cell))]
-            if len(pieces(expr, index)) == 1 or not split[0][1].is_summable():
+            if len(pieces(expr, index)) == 1 or not split[0][1].bounds.is_summable():
                 return _without_a_bound(terms, body, sign)
         parts += [terms.constant(c) * adaptive_sum(term, cell) for c, term in split]
     return total(parts, terms.evaluation.prec)

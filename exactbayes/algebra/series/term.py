@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
-from array import array
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache
 from operator import mul
 
 import sympy
@@ -14,31 +12,26 @@ import sympy
 from exactbayes.algebra.conditions import Condition
 from exactbayes.algebra.data_passes import is_arithmetic, quotients
 from exactbayes.algebra.data_rows import Columns, columns
-from exactbayes.algebra.indexed import Summation
-from exactbayes.algebra.loop_cost import is_smooth, term_cost
+from exactbayes.algebra.loop_cost import holds_inner_sum, is_smooth, term_cost
 from exactbayes.algebra.node import (
     ONE,
-    Binder,
     Expr,
     Symbol,
     depends,
     free_symbols,
     symbol,
-    walk,
 )
-from exactbayes.algebra.running_sums import is_tabulated
-from exactbayes.algebra.series.factors import pieces, read_factors
-from exactbayes.algebra.series.general_tail import GeneralTail
-from exactbayes.algebra.series.increments import is_chance
+from exactbayes.algebra.series.bounds import Bounds
+from exactbayes.algebra.series.factors import read_factors
 from exactbayes.algebra.series.log_tail import LogTail, nudged
-from exactbayes.algebra.series.majorant import majorant
 from exactbayes.algebra.series.models import WIDEST_BLOCK, Scope, signed
 from exactbayes.algebra.series.runs import Run
+from exactbayes.algebra.series.screening import Screen
 from exactbayes.algebra.series.shapes import SURVEY_BITS, Shapes
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ModelError
 from exactbayes.numerics.accumulation import total
-from exactbayes.numerics.cells import MOST_WORK, Cell, Expansion
+from exactbayes.numerics.cells import Cell, Expansion
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.power_sums import BlockSum, TailSum
 from exactbayes.numerics.taylor_model import TooWide
@@ -50,34 +43,8 @@ _DEAR_TERM = 500
 _DEAR_STEP, _STEPPED_LEAF, _LONGEST_WALK = 4, 512, 2048
 _LONGEST_RATIO_BITS = 1_000
 _DEAREST_EXPANSION = 2_000_000  # In products of 1024-bit integers.
-_WORTH_SCREENING = 5
 _PRECISIONS_HELD = 6
-_FAR_OUT_BITS = (9, 32, 128, 512)
-_NOTHING = Enclosure.of(0, SURVEY_BITS)
 _ROUGH_PREC = 160  # Where each term must be evaluated, fewer bits would save next to nothing.
-
-
-_Bound = tuple[Enclosure | None, Enclosure]
-"""A bound on the term over a cell; for a tail, also a power of k that it falls at least like."""
-
-
-def _falls_faster(bound: _Bound, power: int) -> bool:
-    peak, fall = bound
-    return peak is not None and (fall.is_above(power) or not peak.is_positive)
-
-
-@lru_cache(maxsize=256)
-def _holds_series(expr: Expr, index: Symbol) -> bool:
-    loops = (part for part in walk(expr) if isinstance(part, Binder) and depends(part, index))
-    return any(isinstance(loop, Summation) and not _is_over_data(loop) for loop in loops)
-
-
-def _is_over_data(loop: Summation) -> bool:
-    return (
-        is_tabulated(loop)
-        or columns(loop.body, loop.variable).sources != (None,)
-        and loop.upper.is_Integer
-    )
 
 
 @lru_cache(maxsize=256)
@@ -101,10 +68,10 @@ class SeriesTerm:
         self._weight = factors.weight
         work = term_cost(self._weight, scope.index)
         self.cost = (work + self.product.cost) * (1 + prec // 1024)
-        parts = (
-            work + sum(group.cost for group in self.shapes.log_gammas) + len(factors.powers) // 2
-        )
+        gammas = sum(group.cost for group in self.shapes.log_gammas)
+        parts = work + gammas + len(factors.powers) // 2
         self.cell_cost = 12 * parts if self.shapes.is_smooth else 1
+        self.is_dear = self.cost >= _DEAR_TERM
         self._rational_weight = self._as_rational(self._weight)
         self.leaf = 32 if work > 32 else max(128, 1 << prec.bit_length() - 1)
         self.longest_walk = self.leaf
@@ -117,11 +84,12 @@ class SeriesTerm:
         # Each term has memos of its own, which go when it does.
         self.expansion = lru_cache(maxsize=256)(self._new_expansion)
         self.leaf_total = lru_cache(maxsize=8192)(self._new_leaf_total)
-        self._own_bound = lru_cache(maxsize=2048)(self._new_own_bound)
-        self._general_tail = lru_cache(maxsize=1)(self._new_general_tail)
-        self.screen = lru_cache(maxsize=8192)(self._new_screen)
-        self.highest_screen = lru_cache(maxsize=16384)(self._new_highest_screen)
         self.mass = lru_cache(maxsize=2048)(self._new_mass)
+        self.bounds, self.screening = Bounds(self), Screen(self)
+
+    def sibling(self, expr: Expr, prec: int) -> SeriesTerm:
+        """Another term in the same index, at the same point."""
+        return series_term(expr, self.scope.index, self.scope.variables, self.scope.point, prec)
 
     def _as_rational(self, weight: Expr) -> Columns | None:
         """The weight, where it is a rational function and the whole term steps in integers."""
@@ -129,7 +97,10 @@ class SeriesTerm:
         ratio = abs(Enclosure.of(product.ratio, 16))
         if product.is_trivial or not (product.steps_in_integers and ratio.is_positive):
             return None
-        if not ratio.is_finite or abs(ratio.lower().magnitude()) > _LONGEST_RATIO_BITS:
+        if (
+            not ratio.is_finite
+            or max(ratio.magnitude(), (1 / ratio).magnitude()) > _LONGEST_RATIO_BITS
+        ):
             return None
         # A weight that is zero where the rest is large would leave too few bits.
         closed = None if weight.has(Condition) else self.scope.closed(weight)
@@ -137,7 +108,7 @@ class SeriesTerm:
         return table if table and table.sources == (None,) and is_arithmetic(table) else None
 
     @cached_property
-    def _shared(self) -> tuple[Expr, SeriesTerm] | None:
+    def shared(self) -> tuple[Expr, SeriesTerm] | None:
         """Its own factors; and the weight that it has in common with a total, a cdf or a moment."""
         factors, scope = sympy.Mul.make_args(self.expr), self.scope
         is_guarded = any(isinstance(factor, Condition) for factor in factors)
@@ -148,7 +119,7 @@ class SeriesTerm:
         weight = sympy.Mul(*(f for f in factors if f not in sympy.Mul.make_args(own)))
         if own is ONE or not depends(weight, scope.index):
             return None
-        return own, series_term(weight, scope.index, (), (), self.prec)
+        return own, self.sibling(weight, self.prec)
 
     def values(self, part: Cell) -> Sequence[Real]:
         assert part.last is not None
@@ -165,8 +136,8 @@ class SeriesTerm:
 
     def compute(self, first: int, last: int) -> list[Real]:
         """The terms, afresh. Where a Gamma function may be at a pole, they are taken as written."""
-        if self._shared is not None and first <= last:
-            own, shared = self._shared
+        if self.shared is not None and first <= last:
+            own, shared = self.shared
             values = shared.values(Cell(first, last))
             self.scope.evaluation.is_estimate |= shared.scope.evaluation.is_estimate
             return list(map(mul, values, Run(self.scope, first, last).of(own)))
@@ -188,7 +159,7 @@ class SeriesTerm:
         weights = Run(self.scope, first, last).of(own)
         if common is ONE:
             return list(weights)
-        shared = series_term(common, self.scope.index, (), (), self.prec + 8)
+        shared = self.sibling(common, self.prec + 8)
         values = shared.values(Cell(first, last))
         self.scope.evaluation.is_estimate |= shared.scope.evaluation.is_estimate
         return list(values if own is ONE else map(mul, weights, values))
@@ -200,43 +171,6 @@ class SeriesTerm:
             0 if self.product.vanishes_on(Cell(k, k)) else self.scope.value(self.expr, k)
             for k in range(first, last + 1)
         ]
-
-    def _new_screen(self, part: Cell) -> Enclosure | None:
-        """Where the terms are dear and have no model, a bound from double precision."""
-        if self.shapes.is_smooth or self.cost < _WORTH_SCREENING or part.last is None:
-            return None
-        if _holds_series(self.expr, self.scope.index):
-            return None  # The bound would take the series' values.
-        own, shared = self._shared or (self.expr, None)
-        if shared is not None and all(map(is_chance, sympy.Mul.make_args(own))):
-            return shared.highest_screen(part) if part.last - part.first < MOST_WORK else None
-        if part.last - part.first >= self.leaf:
-            return None
-        common = Enclosure.of(1, SURVEY_BITS) if shared is None else shared.screen(part)
-        if common is None:
-            return None
-        run, bounds = Run(self.scope, part.first, part.last), []
-        for factor in sympy.Mul.make_args(own):
-            # Other terms, such as those of a mean, share most of these factors.
-            is_closed = not depends(factor, *self.scope.variables)
-            slot = _remembered_logs(factor, self.scope.index, part) if is_closed else []
-            found = slot[0] if slot else run.log_bounds(factor)
-            if found is None or self.scope.evaluation.is_estimate:
-                return None
-            slot[:] = [array("d", found)]
-            bounds.append(found)
-        highest = max(map(math.fsum, zip(*bounds, strict=True)))
-        return (Enclosure.of(math.ceil(highest) + 1, SURVEY_BITS + 32).exp() * common).upper()
-
-    def _new_highest_screen(self, part: Cell) -> Enclosure | None:
-        """Over a range of any length, so that a search need not visit each leaf at each step."""
-        cell = part.cover(self.leaf)
-        if cell.count == self.leaf:
-            return self.screen(part)
-        halves = (half.within(part) for half in cell.halves(self.leaf))
-        peaks = [self.highest_screen(half) for half in halves if half is not None]
-        known = [peak for peak in peaks if peak is not None]
-        return reduce(Enclosure.maximum, known) if len(known) == len(peaks) else None
 
     def _new_leaf_total(self, part: Cell) -> Real:
         prec, table = self.prec + 8, self._rational_weight
@@ -260,95 +194,16 @@ class SeriesTerm:
     def is_level(self) -> bool:
         return self.product.is_trivial and not depends(self._weight, self.scope.index)
 
-    def falls_faster_than(self, power: int) -> bool:
-        """Whether it is shown to fall faster than k**-power."""
-        return any(
-            _falls_faster(self._peak_and_fall(Cell(1 << bits, None), True), power)
-            for bits in _FAR_OUT_BITS
-        )
-
-    def is_summable(self) -> bool:
-        """Whether its tail can be bounded, or summed, from some point on."""
-        if self.falls_faster_than(1):
-            return True
-        general = self._general_tail()
-        return general is not None and general.total(1 << _FAR_OUT_BITS[-1], None).is_finite
-
     def peak(self, cell: Cell, is_endless: bool) -> Enclosure | None:
-        return self._peak_and_fall(cell, is_endless)[0]
+        return self.bounds.over(cell, is_endless).peak
+
+    def screen(self, part: Cell) -> Enclosure | None:
+        return self.screening.peak(part)
 
     def _new_mass(self, cell: Cell, is_endless: bool) -> Enclosure | None:
-        """Below peak * (first/k)**q, the sum is at most the peak plus the integral."""
         if cell.count == self.leaf and self._rational_weight is not None:
             return None  # A bound would cost more than the sum.
-        peak, fall = self._peak_and_fall(cell, is_endless)
-        if peak is None or not peak.is_positive:
-            return peak
-        if cell.count is not None:
-            return (peak * cell.count).upper()
-        return (peak * (1 + cell.first / (fall - 1))).upper() if fall.is_above(1) else None
-
-    def _new_general_tail(self) -> GeneralTail | None:
-        closed, scope = self.scope.closed(self.expr), self.scope
-        return None if closed is None else GeneralTail(closed, scope.index, scope.evaluation)
-
-    @cached_property
-    def has_own_tail_bound(self) -> bool:
-        """Whether its factors show that it falls faster than 1/k."""
-        tails = (Cell(1 << bits, None) for bits in _FAR_OUT_BITS)
-        return any(_falls_faster(self._own_bound(tail), 1) for tail in tails)
-
-    @cached_property
-    def _larger(self) -> tuple[int, list[tuple[Expr, SeriesTerm]]] | None:
-        """From where it is below the multiples of some plain terms, and those."""
-        closed, index = self.scope.closed(self.expr), self.scope.index
-        found = None if closed is None else majorant(closed, index)
-        if found is None:
-            return None
-        parts = (pair for term in found.terms for pair in pieces(term, index))
-        return found.start, [(c, series_term(x, index, (), (), SURVEY_BITS)) for c, x in parts]
-
-    def _peak_and_fall(self, cell: Cell, is_endless: bool) -> _Bound:
-        """A tail that its own factors never bound is left to larger terms, or to asymptotics."""
-        is_tail = cell.last is None
-        if not is_endless or (is_tail and _falls_faster(self._own_bound(cell), 1)):
-            return self._own_bound(cell)
-        if self.has_own_tail_bound:
-            return self._own_bound(cell)
-        if self._larger is not None and (is_tail or self.cost >= _DEAR_TERM):
-            return self._larger_bound(cell, *self._larger)
-        general = self._general_tail() if is_tail else None
-        found = general and general.peak_and_fall(cell.first)
-        return (found[0], Enclosure.of(found[1], SURVEY_BITS)) if found else self._own_bound(cell)
-
-    def _larger_bound(self, cell: Cell, start: int, parts: list[tuple[Expr, SeriesTerm]]) -> _Bound:
-        peak, fall = _NOTHING, Enclosure.between(None, None, SURVEY_BITS).upper()
-        for coefficient, term in parts if cell.first >= start else ():
-            own_peak, own_fall = term._peak_and_fall(cell, True)
-            if own_peak is None or term.scope.evaluation.is_estimate:
-                return None, _NOTHING
-            if own_peak.is_positive:
-                peak += abs(own_peak * self.scope.value(coefficient))
-                fall = fall.minimum(own_fall)
-        return peak.upper() if cell.first >= start and peak.is_finite else None, fall
-
-    def _new_own_bound(self, cell: Cell) -> _Bound:
-        if self.product.vanishes_on(cell):
-            return _NOTHING, _NOTHING
-        shape = self.shapes.survey(cell)
-        if shape is None:
-            return None, _NOTHING
-        if shape.rest.is_zero:
-            return _NOTHING, _NOTHING
-        logarithm, fall = shape.logarithm.range().upper(), _NOTHING
-        if cell.last is None:
-            steepness = self.shapes.steepness(shape.logarithm.bits)
-            fall = steepness.least_fall(cell.first, shape.decay)
-            if not fall.is_above(0) and not (fall.is_point and fall.overlaps(0)):
-                return None, _NOTHING
-            logarithm += steepness.logarithm(cell.first)
-        peak = Enclosure.of(logarithm.upper(), SURVEY_BITS).exp() * abs(shape.rest.range())
-        return peak.upper() if peak.is_finite else None, fall
+        return self.bounds.over(cell, is_endless).mass(cell)
 
     def _new_expansion(self, cell: Cell) -> Expansion | None:
         count = cell.count
@@ -364,7 +219,7 @@ class SeriesTerm:
             if count is not None or self.product.alternates:
                 return None
             is_far = 3 * cell.first.bit_length() > self.prec
-            return self._log_tail(cell) or (self._general_tail() if is_far else None)
+            return self._log_tail(cell) or (self.bounds.general_tail if is_far else None)
         spread = survey.logarithm.spread()
         if not spread.is_below(WIDEST_BLOCK):
             return None
@@ -389,7 +244,7 @@ class SeriesTerm:
         step, tails = Fraction(1, 1 << bits), []
         for expr in nudged(self.expr, scope.index, step) or ():
             try:
-                term = series_term(expr, scope.index, scope.variables, scope.point, 2 * bits)
+                term = self.sibling(expr, 2 * bits)
             except ModelError:  # A constant under a logarithm is negative.
                 return None
             survey = term.shapes.survey(cell)
@@ -428,12 +283,6 @@ def _remembered_values(term: SeriesTerm, leaf: int) -> list[tuple[int, list[Real
     return [(0, [])]
 
 
-@lru_cache(maxsize=8192)
-def _remembered_logs(*key: object) -> list[Sequence[float]]:
-    """A slot for bounds on one factor's logarithm within a leaf."""
-    return []
-
-
 def series_term(
     expr: Expr,
     index: Symbol,
@@ -454,7 +303,7 @@ def series_term(
     for term in slot[0]:
         if prec <= term.prec <= 2 * prec + _ROUGH_PREC:
             return term
-    is_dear = term_cost(expr, index) >= _DEAR_TERM or _holds_series(expr, index)
+    is_dear = term_cost(expr, index) >= _DEAR_TERM or holds_inner_sum(expr, index)
     is_flat_rate = not (free or is_smooth(expr, index) or is_dear)
     prec = max(prec + -prec % 32, _ROUGH_PREC * is_flat_rate)
     working = prec + _PARAMETER_GUARD_BITS + max(map(_nearness_bits, given.values()), default=0)

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 
 import mpmath
 
@@ -10,6 +11,7 @@ from benchmarks.report import seconds, versus, within
 
 DIGITS = 30
 CAUCHY = "theta ~ Flat(); y[i] ~ Cauchy(theta, 1)"
+SAMPLE = [1.2, 3.4, 2.2, 0.7, 5.1, 2.9, 2.4, 1.9]
 SCHOOLS = """
     mu       ~ Normal(0, sd=5)
     tau      ~ Truncated(Cauchy(0, 5), lower=0)
@@ -40,12 +42,37 @@ def mean_by_quad(sample: list[float], mode: str) -> mpmath.mpf:
         return moment / mpmath.quad(lambda theta: scale / reciprocal(theta), cuts)
 
 
-def eight_schools() -> None:
-    post = eb.Model(SCHOOLS).observe(
+def schools() -> eb.Posterior:
+    return eb.Model(SCHOOLS).observe(
         y=[28, 8, -3, 7, -1, 1, 18, 12], s=[15, 10, 16, 11, 9, 11, 10, 18]
     )
+
+
+def eight_schools() -> None:
+    post = schools()
     for name in ("mu", "tau", "theta[1]"):
         post[name].mean().digits(DIGITS)
+
+
+def observed(model: str, *facts: str, **data: object) -> eb.Posterior:
+    return eb.Model(model).observe(*facts, **{"y": SAMPLE, **data})
+
+
+MIXTURES: dict[str, Callable[[], eb.Distribution]] = {
+    "Eight schools, one effect": lambda: schools()["theta[1]"],
+    "Eight schools, a difference of two": lambda: schools()["theta[1] - theta[3]"],
+    "Behrens-Fisher": lambda: observed(
+        "a ~ Flat(); u ~ Density(1/u, Reals(0, oo)); y[i] ~ Normal(a, var=u); "
+        "b ~ Flat(); v ~ Density(1/v, Reals(0, oo)); z[j] ~ Normal(b, var=v)",
+        z=[4.1, 2.2, 6.3, 5.5, 3.9, 7.0],
+    )["a - b"],
+    "Semi-conjugate normal, a prediction": lambda: observed(
+        "m ~ Normal(0, sd=10); v ~ InverseGamma(2, 3); y[i] ~ Normal(m, var=v)"
+    ).predict("y"),
+    "Truncated normal, a prediction": lambda: observed(
+        "m ~ Normal(0, sd=10); y[i] ~ Truncated(Normal(m, sd=2), lower=0)"
+    ).predict("y"),
+}
 
 
 def five_observations() -> None:
@@ -71,3 +98,7 @@ def run() -> None:
     within(
         "Cauchy location, 5 observations, mean, sd, interval", seconds(five_observations), goal=1
     )
+    for label, law in MIXTURES.items():
+        interval = seconds(lambda law=law: [end.digits(15) for end in law().interval(0.95)], 3)
+        one_value = seconds(lambda law=law: law().cdf(1.5).digits(15), 3)
+        versus(f"{label}, interval", interval, "one cdf", one_value)

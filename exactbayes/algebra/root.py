@@ -123,9 +123,16 @@ class Root(_Search):
     def in_sympy(cls, body: Expr, x: Symbol, lower: Expr, upper: Expr, *guess: Expr) -> Expr:
         return ImplicitRoot(sympy.Lambda(x, body), lower, upper)
 
+    def sides(self) -> tuple[Expr, Expr]:
+        """(first, second) with body = first - second, by the signs of its terms as written."""
+        terms = sympy.Add.make_args(self.body)
+        taken = [term for term in terms if getattr(term.as_coeff_Mul()[0], "p", 0) < 0]
+        added = [term for term in terms if term not in taken]
+        return sympy.Add(*added), sympy.Add(*(-term for term in taken))
+
     def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
         ladder = _Ladder(evaluation, (*variables, self.variable))
-        first, second = _sides(self.body)
+        first, second = self.sides()
         # An exact evaluation looks for a short rational; harder, the more bits it may spend.
         is_thorough = evaluation.exact_bits >= _TIE_BITS
         prec = evaluation.prec or (_EXACT_SEARCH_PREC if is_thorough else _QUICK_SEARCH_PREC)
@@ -167,10 +174,22 @@ class Root(_Search):
             return Enclosure.of(last, prec)
         if last is not None and not any(map(free_symbols, self.args[4:])):
             guess = last.lower()
+        if guess is None and not free_symbols(self):
+            guess = self._in_the_bulk()
         found = crossing(sides, lower, upper, guess, prec)
         if found.accuracy() > GUARD_BITS and not evaluation.is_estimate:
             self.__dict__["last"] = found
         return found
+
+    def _in_the_bulk(self) -> Real | None:
+        """Where the cdf is an integral up to x: far out in a tail, each of its values is dear."""
+        from exactbayes.algebra.integrand.integration import heaviest_place
+
+        for part in walk(self.body):
+            if type(part) is Integral and self.variable in (part.lower, part.upper):
+                whole = Integral(part.body, part.variable, self.lower, self.upper)
+                return None if free_symbols(whole) or whole.is_double else heaviest_place(whole)
+        return None
 
     def _eval_derivative(self, variable: Symbol) -> Expr:
         slope = -derivative(self.body, variable) / derivative(self.body, self.variable)
@@ -240,14 +259,6 @@ class FirstWhole(_Search):
 
     def _eval_derivative(self, variable: Symbol) -> Expr:
         return ZERO  # Away from its jumps.
-
-
-def _sides(body: Expr) -> tuple[Expr, Expr]:
-    """(first, second) with body = first - second, by the signs that its terms are written with."""
-    terms = sympy.Add.make_args(body)
-    taken = [term for term in terms if getattr(term.as_coeff_Mul()[0], "p", 0) < 0]
-    added = [term for term in terms if term not in taken]
-    return sympy.Add(*added), sympy.Add(*(-term for term in taken))
 
 
 def _one_tail(expr: Expr) -> Expr:

@@ -11,7 +11,6 @@ from exactbayes.algebra.gammas import BetaOf
 from exactbayes.algebra.linear import polynomial
 from exactbayes.algebra.node import (
     HALF,
-    ONE,
     ZERO,
     Expr,
     Node,
@@ -34,20 +33,6 @@ def slope_of(expr: Expr, x: Symbol) -> Expr:
         return derivative(rewritten(expr, _as_cases), x)
     a, b, inside, _ = expr.args
     return -2 * power(inside, a + HALF) / BetaOf(a, b) * slope_of(root, x)
-
-
-def has_moving_shape(node: Expr, x: Symbol) -> bool:
-    """Whether it is a cdf that has no derivative by x for that reason."""
-    return any(depends(shape, x) for shape in node.args[: min(clamped_positions(node), default=0)])
-
-
-def without_moving_shape(node: Expr, x: Symbol) -> Expr:
-    """In powers, where one shape of an incomplete beta function is a small whole number."""
-    if not (isinstance(node, IncompleteBeta) and has_moving_shape(node, x)):
-        return node
-    if (inside := node.elementary()) is node:
-        return node
-    return If(Less(ZERO, node.args[2]), If(Less(ZERO, node.args[3]), inside, ONE), ZERO)
 
 
 def positive_positions(node: Expr) -> tuple[int, ...]:

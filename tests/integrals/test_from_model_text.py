@@ -100,3 +100,21 @@ def test_a_density_with_kinks_inside_special_functions():
     found = total.cdf(1.5)
     assert_encloses(found.enclosed(BITS), lambda exact: exact, Fraction(19, 24), bits=BITS)
     assert found.is_proved
+
+
+def test_the_mode_of_a_mean_from_rounded_data_far_from_zero():
+    model = eb.Model("m ~ Flat(); y[i] ~ Normal(m, sd=1)")
+    post = model.observe("r[i] - 0.5 < y[i] < r[i] + 0.5", r=[40, 40, 42])
+    found = post["m"].mode().enclosed(BITS)
+
+    def slope(m):
+        edges = [(r - m - 0.5, r - m + 0.5) for r in (40, 40, 42)]
+        root = flint.arb(2).sqrt()
+        return sum(
+            ((-a * a / 2).exp() - (-b * b / 2).exp()) / ((b / root).erf() - (a / root).erf())
+            for a, b in edges
+        )
+
+    assert found.accuracy() >= BITS
+    with flint.ctx.workprec(300):
+        assert slope(ball(found.lower())) > 0 > slope(ball(found.upper()))

@@ -11,7 +11,8 @@ from exactbayes.algebra.conditions import AtMost, If
 from exactbayes.algebra.elementary import Exp
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integral import Integral
-from exactbayes.algebra.node import symbol
+from exactbayes.algebra.integrand.integration import heaviest_place
+from exactbayes.algebra.node import INFINITY, symbol
 from exactbayes.algebra.slopes import slope_if_continuous
 from exactbayes.algebra.special import Atan, IncompleteBeta
 from exactbayes.numerics.enclosure import Enclosure
@@ -64,3 +65,8 @@ def test_a_predictive_quantile_agrees_with_arb():
 
     with flint.ctx.workprec(250):
         assert cdf(ends.lower()) < arb(1) / 10 < cdf(ends.upper())
+
+
+def test_a_search_far_from_zero_starts_in_the_bulk():
+    body = Exp(-(((x - 10**6) / 3) ** 4))
+    assert abs(heaviest_place(Integral(body, x, -INFINITY, INFINITY)) - 10**6) < 5

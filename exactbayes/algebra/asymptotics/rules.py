@@ -26,12 +26,14 @@ from exactbayes.algebra.asymptotics.gamma_series import polygamma
 from exactbayes.algebra.asymptotics.monomials import LOG_LOG_BOUND, UNIT, Monomial
 from exactbayes.algebra.asymptotics.moving_shapes import with_moving_shape
 from exactbayes.algebra.blend import Blend
+from exactbayes.algebra.cdf_forms import by_complements, has_moving_shape, without_moving_shape
 from exactbayes.algebra.conditions import Comparison, Condition, Connective, If, Not
 from exactbayes.algebra.data_rows import distinct_rows
 from exactbayes.algebra.elementary import Absolute, Exp, Floor, Largest, Log, Power, Smallest, power
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import OverIndex, ProductOver, Summation
 from exactbayes.algebra.node import (
+    HALF,
     INFINITY,
     NOT_FINITE,
     ONE,
@@ -45,7 +47,7 @@ from exactbayes.algebra.node import (
     rational,
 )
 from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, clamped_positions, derivative_family
-from exactbayes.algebra.slopes import has_moving_shape, slope_of, without_moving_shape
+from exactbayes.algebra.slopes import slope_of
 from exactbayes.algebra.special import (
     Expm1,
     IncompleteBeta,
@@ -60,7 +62,8 @@ from exactbayes.numerics.enclosure import Enclosure
 
 _MOST_ROWS_WRITTEN_OUT = 20_000
 _MOST_POLES_PASSED = 100
-_FAR = 256
+_FEW_ROWS = 20
+_NEAR, _FAR = 32, 256
 _AT_MOST_ONE = Expansion((), Remainder(UNIT, lambda _: Enclosure.of(1, BOUND_BITS)))
 
 
@@ -98,6 +101,9 @@ class Expander(Calculus):
 
     def _expand(self, expr: Expr) -> Expansion:
         args, expand = expr.args, self.expand
+        other = by_complements(expr) if expr.is_Add else None
+        if other is not None and all(map(self._is_over_a_half, args)):
+            return self.add(*map(expand, sympy.Add.make_args(other)))
         if expr.is_Add or isinstance(expr, Blend):
             return self.add(*map(expand, args))
         if expr.is_Mul:
@@ -141,6 +147,13 @@ class Expander(Calculus):
         if isinstance(expr, Node) and not isinstance(expr, Binder):
             return self._special(expr)
         raise Undecided(f"holds an inner {getattr(expr, 'label', 'expression')}")
+
+    def _is_over_a_half(self, term: Expr) -> bool:
+        """Whether the limit of a multiple of a cdf is seen to be in its upper half."""
+        with suppress(Undecided):
+            level = self.limit(self.expand(term.as_coeff_Mul()[1]))
+            return self.constants.sign(level - HALF) > 0
+        return False
 
     def _holds(self, condition: Expr) -> bool:
         if isinstance(condition, Comparison):
@@ -238,9 +251,10 @@ class Expander(Calculus):
             raise Undecided("has rows on different scales")
         symbols = free_symbols(loop).union(*(free_symbols(c) for _, c in self.position.terms))
         is_numeric = symbols == {self.variable}
-        if is_numeric and not all(holds(_FAR) for holds in inner.requirements):
-            raise Undecided("has rows of such different sizes that one bound does not serve")
         rows = loop.upper - loop.lower + 1
+        start = _NEAR if rows <= _FEW_ROWS else _FAR
+        if is_numeric and not all(holds(start) for holds in inner.requirements):
+            raise Undecided("has rows of such different sizes that one bound does not serve")
         count = Enclosure.of(int(rows), BOUND_BITS)
         total = self.gather(
             [(m, Summation(c, *loop.args[1:])) for m, c in row.terms],

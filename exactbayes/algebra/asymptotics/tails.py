@@ -15,9 +15,8 @@ from exactbayes.algebra.asymptotics.rules import Expander
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.node import NOT_FINITE, ONE, ZERO, Expr
 from exactbayes.numerics.enclosure import Enclosure, Real
+from exactbayes.numerics.quadrature.pieces import FIRST_START
 
-FIRST_START = 2
-"""Bounds are for X >= 2**start, where start is at least this."""
 _SETTLED = Fraction(3, 2)
 
 

@@ -52,9 +52,11 @@ def normal_rise(patch: Patch, models: Sequence[TaylorModel]) -> tuple[TaylorMode
     """
     (z,) = models
     log = _log_normal_density(z)
-    slopes = [j * c for j, c in enumerate(z.coefficients)][1:] or [0]
-    change = plain(patch, Scaled(log, TaylorModel(slopes, 0, z.exponent, patch.bits))).integral()
-    return log, change + bounds(log).exp() * Enclosure.scaled(-z.error, z.error, z.exponent, 16)
+    drift = bounds(log).exp() * Enclosure.scaled(-z.error, z.error, z.exponent, 16)
+    if not (slopes := [j * c for j, c in enumerate(z.coefficients)][1:]):
+        return log, TaylorModel.constant(drift, patch.bits)
+    rate = Scaled(log, TaylorModel(slopes, 0, z.exponent, patch.bits))
+    return log, plain(patch, rate).integral() + drift
 
 
 def special(

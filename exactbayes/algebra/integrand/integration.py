@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from fractions import Fraction
+
 import sympy
 
 from exactbayes.algebra.asymptotics import Approach, integrability
@@ -25,30 +28,32 @@ from exactbayes.algebra.integrand.verdicts import end_verdicts, unbounded_near
 from exactbayes.algebra.linear import polynomial
 from exactbayes.algebra.node import (
     NOT_FINITE,
+    ZERO,
     Binder,
     Compiled,
     Expr,
     Symbol,
     depends,
     free_symbols,
+    symbol,
 )
 from exactbayes.algebra.plane.integration import compile_line
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ImproperError, UnsupportedError
-from exactbayes.numerics.enclosure import Enclosure, Real
+from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.quadrature.adaptive import OpenEnd, Unbounded
-from exactbayes.numerics.quadrature.pieces import Place
+from exactbayes.numerics.quadrature.pieces import Place, heaviest
 
 _LEAST_PARAMETER_BITS = 32
+_ROUGH_BITS = 8
 
 
 def compile_integral(
     node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...]
 ) -> Compiled:
-    x = node.variable
     if not evaluation.prec and (primitive := _of_polynomial(*node.args)) is not None:
         return evaluation.function(primitive, variables)
-    constant, general = constant_and_rest(in_lowest_terms(*node.args), x)
+    constant, general, x = _prepared(node)
     front = evaluation.function(constant, variables)
     estimated = compile_line(node, evaluation, variables)
     parameters = free_symbols(general) - {x}
@@ -72,6 +77,29 @@ def compile_integral(
         return 0 if value.overlaps(0) and is_odd(body, x, lower, upper) else value
 
     return integral
+
+
+def _prepared(node: Binder) -> tuple[Expr, Expr, Symbol]:
+    """(constant, body, variable). A cdf over t' shares the pieces of its normaliser over t."""
+    constant, body = constant_and_rest(in_lowest_terms(*node.args), node.variable)
+    plain = symbol(node.variable.name.rstrip("'"))
+    if body.has(plain):
+        return constant, body, node.variable
+    return constant, substitute(body, {node.variable: plain}), plain
+
+
+def heaviest_place(node: Binder) -> Exact | None:
+    """Somewhere in the bulk of an integral's mass, if it has bounds. Nothing rests on it."""
+    _, body, x = _prepared(node)
+    with suppress(NoModel, OpenEnd, Unbounded):
+        part, *others = segments(body, x, node.lower, node.upper, (node.lower, node.upper))
+        is_plain = not others and part.origin is ZERO and not reading(body, x).is_crude
+        if is_plain and with_slow_ends_stretched(part, x) == [part]:
+            of, ((lower, _), (_, upper)) = integrator(body, x, part.singular), part.ends()
+            of.mass(lower, upper, _ROUGH_BITS)
+            if found := heaviest(of.roots, lower, upper):
+                return Fraction(max(lower, found[0].lower) + min(upper, found[0].upper)) / 2
+    return None
 
 
 def _of_polynomial(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> Expr | None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integrand.integrand import is_singular
+from exactbayes.algebra.integrand.limits import places
 from exactbayes.algebra.node import INFINITY, NOT_FINITE, ZERO, Expr, Symbol, exact, rational
 from exactbayes.algebra.singularities import suspects
 from exactbayes.algebra.substitution import substitute
 from exactbayes.numerics.enclosure import Enclosure, Exact
-from exactbayes.numerics.quadrature.pieces import simplest_between
+from exactbayes.numerics.quadrature.pieces import Place, simplest_between
 
 _PLACING_BITS = 80
 _FARTHEST_BITS = 50_000
@@ -28,6 +29,10 @@ class Segment(NamedTuple):
     upper: Expr
     singular: tuple[Exact, ...]
     origin: Expr = ZERO
+
+    def ends(self) -> list[tuple[Place, Place]]:
+        """Places on both sides of each."""
+        return [places(Evaluation(_PLACING_BITS).value(end)) for end in (self.lower, self.upper)]
 
 
 @lru_cache(maxsize=4096)
@@ -52,9 +57,9 @@ def _singular_places(
     body: Expr, x: Symbol, lower: Expr, upper: Expr, ends: tuple[Expr, ...]
 ) -> list[Expr]:
     """Rational ones beyond the range too, if they are few, so that other ranges share the work."""
-    places = {ZERO, *suspects(body, x), *ends} - set(NOT_FINITE)
-    are_few = len(places) <= _FEW
-    near = (p for p in places if (are_few and p.is_Rational) or _within(p, lower, upper))
+    found = {ZERO, *suspects(body, x), *ends} - set(NOT_FINITE)
+    are_few = len(found) <= _FEW
+    near = (p for p in found if (are_few and p.is_Rational) or _within(p, lower, upper))
     return [place for place in near if _is_singular(body, x, place)]
 
 
@@ -71,12 +76,12 @@ def segments(
     Of the two ends only the `fixed_ends` are suspected of being singular. The `marks` are
     treated as singular whether they are or not.
     """
-    places = list({*_singular_places(body, x, lower, upper, fixed_ends), *marks})
-    points = tuple(sorted(exact(place) for place in places if place.is_Rational))
+    special = list({*_singular_places(body, x, lower, upper, fixed_ends), *marks})
+    points = tuple(sorted(exact(place) for place in special if place.is_Rational))
     found = []
-    irrational = [place for place in places if not place.is_Rational]
+    irrational = [place for place in special if not place.is_Rational]
     for place in sorted(irrational, key=lambda place: _where(place).fractions()):
-        others = [p for p in (*places, lower, upper) if p not in (place, INFINITY, -INFINITY)]
+        others = [p for p in (*special, lower, upper) if p not in (place, INFINITY, -INFINITY)]
         below, above = _neighbourhood(_where(place), list(map(_where, others)))
         start = lower if place == lower or _where(lower).overlaps(_where(place)) else below
         stop = upper if place == upper or _where(upper).overlaps(_where(place)) else above

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import sympy
 
 from exactbayes.algebra.blend import Blend
+from exactbayes.algebra.cdf_forms import by_complements, without_moving_shape
 from exactbayes.algebra.conditions import Comparison, Condition, Connective, If, Not
 from exactbayes.algebra.elementary import (
     Absolute,
@@ -29,7 +30,6 @@ from exactbayes.algebra.integrand.lowest_terms import holds_loop
 from exactbayes.algebra.integrand.operations import Term
 from exactbayes.algebra.integrand.rows import Constant, NoModel, Numbers, Row
 from exactbayes.algebra.node import (
-    ONE,
     Binder,
     Expr,
     Node,
@@ -40,7 +40,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, derivative_family
-from exactbayes.algebra.slopes import positive_positions, slope_of, without_moving_shape
+from exactbayes.algebra.slopes import positive_positions, slope_of
 from exactbayes.algebra.special import Expm1, Log1p, NormalCdf, Polygamma
 from exactbayes.algebra.substitution import replaced
 from exactbayes.algebra.vectors import Element
@@ -115,7 +115,7 @@ class Reader:
             if merged is not None:
                 return self.term(merged, row, in_logs)
             direct = on.add(self._terms(args, row))
-            if (other := _by_complements(expr)) is None:
+            if (other := by_complements(expr)) is None:
                 return direct
             return on.better_of(direct, on.add(self._terms(sympy.Add.make_args(other), row)))
         if expr.is_Mul:
@@ -229,14 +229,6 @@ class Reader:
 
         arguments = self._terms(node.args, row)
         return cdfs.special(enclose, arguments, rise, positive_positions(node), in_logs)
-
-
-def _by_complements(total: Expr) -> Expr | None:
-    """F(a) - F(b) as S(b) - S(a), or 1 - F as S: the form that does not cancel where F is 1."""
-    terms = [term.as_coeff_Mul() for term in total.args]
-    if sum(c for c, _ in terms) or not all(f is ONE or hasattr(f, "complement") for _, f in terms):
-        return None
-    return sympy.Add(*(-c * f.complement() for c, f in terms if f is not ONE))
 
 
 @lru_cache(maxsize=256)

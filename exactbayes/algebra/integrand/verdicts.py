@@ -13,13 +13,12 @@ from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, Less
 from exactbayes.algebra.convergence import Convergence
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integrand.integrand import approach_to, ends_within, integrator
-from exactbayes.algebra.integrand.limits import constant_and_rest, places
+from exactbayes.algebra.integrand.limits import constant_and_rest
 from exactbayes.algebra.integrand.rows import NoModel
 from exactbayes.algebra.integrand.segments import Segment, segments
 from exactbayes.algebra.node import UNDEFINED, Expr, Symbol, depends, free_symbols, walk
 from exactbayes.algebra.singularities import critical_parts
 from exactbayes.numerics.quadrature.adaptive import OpenEnd, Unbounded
-from exactbayes.numerics.quadrature.pieces import Place
 
 _RANGE_BITS = 80
 
@@ -61,7 +60,7 @@ def _numeric(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> Convergence:
     if open_ends:
         return open_ends[0]
     for part in parts:
-        (start, _), (_, stop) = _ends(part)
+        (start, _), (_, stop) = part.ends()
         try:
             integrator(part.body, x, part.singular).mass(start, stop, 0)
         except Unbounded as pole:
@@ -76,13 +75,9 @@ def unbounded_near(pole: Unbounded, part: Segment, x: Symbol) -> str:
     return f"may be infinite or undefined near {x.name} = {float(place):.6g}"
 
 
-def _ends(part: Segment) -> list[tuple[Place, Place]]:
-    return [places(Evaluation(_RANGE_BITS).value(end)) for end in (part.lower, part.upper)]
-
-
 def end_verdicts(part: Segment, x: Symbol) -> Iterator[Convergence]:
     """One for each side of each singular point in the segment, and for each infinite end."""
-    (first, surely_first), (surely_last, last) = _ends(part)
+    (first, surely_first), (surely_last, last) = part.ends()
     sure = set(ends_within(part.singular, surely_first, surely_last))
     for end in ends_within(part.singular, first, last):
         approach = approach_to(end, x)

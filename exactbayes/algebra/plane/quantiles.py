@@ -86,12 +86,7 @@ class _Cdf:
 
     def __init__(self, node: Root | FirstWhole) -> None:
         x = node.variable
-        if isinstance(node, Root):
-            terms = sympy.Add.make_args(node.body)
-            second = -sympy.Add(*(term for term in terms if term.as_coeff_Mul()[0] < 0))
-            sides = node.body + second, second
-        else:
-            sides = node.body.args[::-1]
+        sides = node.sides() if isinstance(node, Root) else node.body.args[::-1]
         self._own = [Sampled(side, x) for side in sides]
         self._quick = [Sampled(sketched(side), x) for side in sides]
         self._rough = [Sampled(sketched(side, with_series=True), x) for side in sides]

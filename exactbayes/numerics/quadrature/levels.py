@@ -18,7 +18,7 @@ from exactbayes.numerics.quadrature.adaptive import (
     OpenEnd,
     Unbounded,
 )
-from exactbayes.numerics.quadrature.pieces import Outlook, Piece, Place, Remote, leaves
+from exactbayes.numerics.quadrature.pieces import Outlook, Piece, Place, Remote, heaviest, leaves
 from exactbayes.numerics.quadrature.scaled import bounds
 from exactbayes.numerics.roots import Sides, crossing
 from exactbayes.numerics.taylor_model import TaylorModel, horner
@@ -57,8 +57,7 @@ class Landscape(NamedTuple):
                 runs = self._runs(Enclosure.of(level, bits), bits + _SPARE_BITS, work)
                 return whole * share, self._mass(runs, bits)
 
-            guess = self._mass_weighted_height(whole)
-            level = crossing(sides, 0, None, guess, prec)
+            level = crossing(sides, 0, None, self._first_guess(), prec)
             runs = self._runs(level, prec + _SPARE_BITS, work)
         if self._mass(runs, prec).accuracy() < prec // 3:
             raise UnsupportedError(
@@ -66,15 +65,9 @@ class Landscape(NamedTuple):
             )
         return runs
 
-    def _mass_weighted_height(self, whole: Enclosure) -> Enclosure:
-        """A first guess at the level: a fraction of the height of the piece with the most mass."""
-        best, height = whole * 0, whole
-        for piece in leaves(self.integrator.roots, self.lower, self.upper):
-            if isinstance(piece, Piece) and piece.fit and piece.fit.is_smooth and piece.fit.model:
-                top = bounds(piece.fit.model).upper()
-                if (mass := top * (piece.upper - piece.lower)).is_above(best):
-                    best, height = mass, top / 8
-        return height.lower()
+    def _first_guess(self) -> Enclosure | None:
+        found = heaviest(self.integrator.roots, self.lower, self.upper)
+        return None if found is None else bounds(found[1]).upper().times_power_of_two(-3)
 
     def _mass(self, runs: list[Run], prec: int) -> Enclosure:
         total = Enclosure.of(0, prec)

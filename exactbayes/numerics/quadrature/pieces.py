@@ -24,13 +24,14 @@ Place = Exact | float
 
 OFF_CENTRE = Fraction(157, 256)
 """A share of the way along an interval at which no symmetry makes a function vanish."""
+FIRST_START = 2
+"""Bounds near an end are for X >= 2**start, where start is at least this."""
 SURVEY_BITS = 40
 _SMOOTH_BITS = 12
 _USUAL_LOSS = 14
 _MOST_GUARD_BITS = 4000
 _SPLITS_BETWEEN_PROBES = 4
 _NEAREST_BITS = 1200
-_FIRST_START = 2
 _SINGLE_OCTAVES = 32
 _MOST_OCTAVES = 100_000
 
@@ -247,9 +248,9 @@ class Remote:
 def line(singular: Sequence[Exact]) -> list[Piece | Remote]:
     """The roots of a tree, for a function that is singular at these points, in rising order."""
     roots: list[Piece | Remote] = []
-    far = max([_FIRST_START, *(binary_size(point) + 2 for point in singular)])
+    far = max([FIRST_START, *(binary_size(point) + 2 for point in singular)])
     for lower, upper in pairwise((-math.inf, *singular, math.inf)):
-        near = _FIRST_START
+        near = FIRST_START
         if not isinstance(lower, float) and not isinstance(upper, float):
             near = max(near, 3 - binary_size(upper - lower))
         left, right = (
@@ -270,6 +271,19 @@ def leaves(roots: Sequence[Piece | Remote], lower: Place, upper: Place) -> Itera
                 pending += piece.children
             else:
                 yield piece
+
+
+def heaviest(
+    roots: Sequence[Piece | Remote], lower: Place, upper: Place
+) -> tuple[Piece, TaylorModel] | None:
+    """Of the smooth pieces that overlap the range, about the one with the most mass."""
+    fits = ((p, p.fit) for p in leaves(roots, lower, upper) if isinstance(p, Piece))
+    smooth = [(p, f.model) for p, f in fits if f and f.is_smooth and f.model]
+    return max(
+        ((piece, model) for piece, model in smooth if not model.is_zero),
+        key=lambda found: found[1].magnitude() + binary_size(found[0].upper - found[0].lower),
+        default=None,
+    )
 
 
 def spanning(lower: Place, upper: Place, prec: int) -> Enclosure:

@@ -6,9 +6,12 @@ import math
 
 import sympy
 
-from exactbayes.algebra.elementary import power
+from exactbayes.algebra.assumptions import Assumptions
+from exactbayes.algebra.conditions import AtMost
+from exactbayes.algebra.elementary import Largest, power
 from exactbayes.algebra.evaluation import Evaluation, NotExact, exact_value
 from exactbayes.algebra.gammas import Choose, Factorial, GammaOf
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import (
     INFINITY,
@@ -69,11 +72,10 @@ class BestWhole(Binder):
             terms = TermsAt(self, rough, variables, point)
             first = None if lower is None else math.ceil(lower)
             last = None if upper is None else math.floor(upper)
-            if (
-                last is None
-                and _holds_integral(self)
-                and (body := terms.closed(self.body)) is not None
-            ):
+            body = terms.closed(self.body) if _is_by_totals(self) else None
+            if body is not None and first is not None and _never_rises(body, self.variable, first):
+                return first
+            if body is not None and last is None:
                 from exactbayes.algebra.plane.profiles import estimated_best_whole
 
                 evaluation.require_enclosures()
@@ -94,8 +96,21 @@ class BestWhole(Binder):
         return ZERO  # Away from its jumps.
 
 
-def _holds_integral(node: Binder) -> bool:
-    """Or an infinite sum, with the variable as a parameter."""
+def _never_rises(body: Expr, k: Symbol, first: int) -> bool:
+    """As a multiple of a sum from k on does not, if no term is negative."""
+    inner = sympy.Mul(*(factor for factor in sympy.Mul.make_args(body) if depends(factor, k)))
+    if not isinstance(inner, Summation) or inner.variable == k:
+        return False
+    starts = inner.lower.args if isinstance(inner.lower, Largest) else (inner.lower,)
+    fixed = [inner.body, inner.upper, *(x - k for x in starts if depends(x, k))]
+    if any(depends(part, k) for part in fixed):
+        return False
+    known = Assumptions([AtMost(first, k)])
+    return known.inside(inner).is_nonnegative(inner.body) and known.is_nonnegative(body / inner)
+
+
+def _is_by_totals(node: Binder) -> bool:
+    """Whether each value takes an integral or an infinite sum."""
     inner = (p for p in walk(node.body) if isinstance(p, Binder) and depends(p, node.variable))
     return any(isinstance(part, Integral) or part.upper is INFINITY for part in inner)
 

@@ -1,7 +1,9 @@
 """Infinite sums whose terms hold inner sums or cdfs, and the bounds that let them be summed."""
 
 import math
+from bisect import bisect_left
 from fractions import Fraction
+from itertools import accumulate
 
 import pytest
 import sympy
@@ -109,3 +111,22 @@ def test_an_inner_sum_whose_range_starts_between_whole_numbers():
 def test_a_branch_that_is_never_taken_may_be_undefined():
     inner = Summation(If(AtMost(j + 50, k), power(k - 10, HALF), 1) * j, j, 0, 40)
     assert Enclosure.of(Evaluation(64).value(Summation(inner, k, 0, 30)), 64).overlaps(31 * 820)
+
+
+def test_a_new_serial_number_is_likeliest_at_the_start():
+    model = eb.Model("N ~ Density(1/N, Integers(1, oo)); y ~ DiscreteUniform(1, N)")
+    ((lower, upper),) = model.observe(y=60).predict("y").hdi(0.9)
+    # The mass at y is the sum of 1/N**3 from max(y, 60) on.
+    held, last = 60 * arb(3).zeta(60), 60
+    while held < arb(2).zeta(60) * 9 / 10:
+        held, last = held + arb(3).zeta(last + 1), last + 1
+    assert (lower, upper) == (1, last) and upper.is_proved
+
+
+def test_the_highest_density_set_of_a_long_list():
+    chances = [Fraction(n, 2000) for n in range(1, 2000)]
+    law = eb.Model("p ~ Choice(v); y ~ Binomial(25, p)").observe(v=chances, y=14)["p"]
+    weights = {p: p**14 * (1 - p) ** 11 for p in chances}
+    ranked, wanted = sorted(chances, key=weights.get, reverse=True), sum(weights.values()) * 9 / 10
+    count = bisect_left(list(accumulate(map(weights.get, ranked))), wanted) + 1
+    assert law.hdi(0.9) == [(min(ranked[:count]), max(ranked[:count]))]

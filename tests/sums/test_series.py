@@ -15,7 +15,7 @@ from exactbayes.algebra.gammas import BetaOf, Choose, Factorial, GammaOf
 from exactbayes.algebra.indexed import ProductOver, Summation
 from exactbayes.algebra.node import HALF, INFINITY, ONE, UNDEFINED, rational, symbol
 from exactbayes.algebra.root import FirstWhole
-from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
+from exactbayes.algebra.special import IncompleteBeta, Kummer, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.vectors import Data, Element
 from exactbayes.errors import ImproperError, LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure
@@ -144,11 +144,28 @@ def test_gauss_sum_with_its_polynomial_tail(a, b, excess):
         (poisson(1000), 3000, lambda: arb(1000).gamma_lower(3000, regularized=1)),
         ((1 - power(R(99, 100), k)) / k**2, 1, lambda: arb(2).zeta() - (arb(99) / 100).polylog(2)),
         (power(rational(0), k) / Factorial(k), 0, lambda: arb(1)),
+        # Its term is the integral of t (1 - t)**k exp(-5t) from 0 to 1.
+        (Kummer(2, k + 3, -5) / ((k + 1) * (k + 2)), 0, lambda: -arb(-5).expm1() / 5),
+        (Log(k + 3) / (k + 3) ** 2, -2, lambda: -flint.arb_series([2, 1], prec=2).zeta()[1]),
     ],
     ids=same_in_every_process,
 )
 def test_infinite_sums_with_known_values(term, first, formula):
     assert_sums_to(Summation(term, k, first, oo), formula)
+
+
+def test_an_entropy_with_a_heavy_tail():
+    # The term is 1/(2k (2k + 1)), and log(2k + 1) = log 2k + a series in 1/k.
+    term = unknown_total([0, 1])
+    ways = ProductOver(Choose(k, Element(Data("y", [0, 1]), j)), j, 1, 2)
+    total = Summation((Log(ways) + Log(BetaOf(2, 2 * k))) * term * (2 * k + 1) / k, k, 1, oo)
+
+    def formula():
+        slope = flint.arb_series([2, 1], prec=2).zeta()[1]
+        series = sum((-1) ** n * arb(n + 2).zeta() / (n * arb(2) ** n) for n in range(1, 300))
+        return (slope - 2 * arb(2).log() * arb(2).zeta() + series) / 2 + arb(0, 2.0**-290)
+
+    assert_sums_to(total, formula)
 
 
 def test_a_thousand_digits_of_a_polynomial_tail():

@@ -22,7 +22,7 @@ from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import ONE, Compiled, Expr, Symbol, depends, free_symbols, rational
 from exactbayes.algebra.series.factors import by_row
 from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
-from exactbayes.algebra.special import Expm1, Log1p, LowerGamma, NormalCdf, UpperGamma
+from exactbayes.algebra.special import Expm1, Kummer, Log1p, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ExactBayesError, ModelError
 from exactbayes.numerics.accumulation import plain
@@ -178,6 +178,8 @@ class Modeller:
             return Scaled(0, self._running_total(expr, found))
         if isinstance(expr, NormalCdf | LowerGamma | UpperGamma):
             return Scaled(0, self._from_density(expr))
+        if isinstance(expr, Kummer):
+            return Scaled(0, self._kummer(*expr.args))
         raise TooWide
 
     def _weighted(
@@ -211,6 +213,21 @@ class Modeller:
         rate = self.constant(self.scope.value(scale * line[0]) * (self.cell.count // 2))
         rise = (self._steep(density) * rate).integral()
         return self._through_an_end(expr, rise, signed(rate)[0])
+
+    def _kummer(self, a: Expr, b: Expr, z: Expr) -> TaylorModel:
+        """By its series, where only b moves, and each term is under half the one before."""
+        if depends(a, self.scope.index) or depends(z, self.scope.index):
+            raise TooWide
+        shape, place = (Enclosure.of(self.scope.value(x), self.bits) for x in (a, z))
+        if not (2 * abs(place) * abs(shape).maximum(1)).is_below(self._range(b)):
+            raise TooWide
+        total = term = self.constant(1)
+        for n in range(self.bits):
+            term = term * self.bounded(1 / (b + n)) * ((shape + n) * place / (n + 1))
+            total += term
+            if term.magnitude() < -self.bits:
+                break
+        return total + TaylorModel([0], 1, term.magnitude(), self.bits)
 
     def _is_positive(self, expr: Expr) -> bool:
         return Enclosure.of(self._range(expr), 16).is_positive

@@ -47,6 +47,7 @@ from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.pieces import MOST_PIECES, Piece, flat_where_zero, moves, pieces_of
 from exactbayes.inference.unknown import Unknown
+from exactbayes.integration.cases import has_kink
 
 
 class _Solution(NamedTuple):
@@ -95,19 +96,22 @@ def with_equalities_solved_by_row(joint: Joint) -> Joint:
 
 def _first_equality(joint: Joint) -> _Equality | None:
     """One between counts, or such as floor(x) == 2, is an event like any other."""
-    for event in joint.kernel.conditions:
-        if isinstance(event, Equal) and moves(event.gap, joint.reals):
-            return _Equality(
-                event, replace(joint, kernel=joint.kernel.without(Kernel.where(event)))
-            )
-    return None
+    equalities = (c for c in joint.kernel.conditions if isinstance(c, Equal))
+    events = [event for event in equalities if moves(event.gap, joint.reals)]
+    if not events:
+        return None
+    # Solving a smooth one may give another an atom, as x == 2 does min(x, z) == 2.
+    event = min(events, key=lambda event: has_kink(event.gap, *joint.reals))
+    rest = replace(joint, kernel=joint.kernel.without(Kernel.where(*events)))
+    return _Equality(event, rest, tuple(other for other in events if other != event))
 
 
 @dataclass(frozen=True)
 class _Equality:
     event: Equal
     joint: Joint
-    """Without the event."""
+    """Without the event, and without the other equalities, which leave nothing any probability."""
+    others: tuple[Expr, ...]
 
     @cached_property
     def _sides(self) -> tuple[Expr, Expr]:
@@ -144,7 +148,7 @@ class _Equality:
         return self.joint.known.refined(AnyOf(*conditions))
 
     def as_atom(self) -> Joint:
-        return self.joint.where(AnyOf(*(AllOf(*atom) for atom in self._atoms)))
+        return self.joint.where(AnyOf(*(AllOf(*atom) for atom in self._atoms)), *self.others)
 
     def as_density(self) -> tuple[Joint, dict[Symbol, Expr]]:
         solutions = [
@@ -158,6 +162,9 @@ class _Equality:
             raise impossible()
         (joint, x, value), *others = solutions
         joint, fixed = self._either(solutions) if others else (joint, {x: value})
+        joint = joint.where(*(substitute(other, fixed) for other in self.others))
+        if joint.kernel.is_zero:
+            raise impossible()
         return joint.with_constant_conditions_stated(), fixed
 
     def _solved(self, joint: Joint, function: Expr) -> list[_Solution]:

@@ -30,6 +30,11 @@ def names_of(statement: Statement) -> tuple[Symbol, ...]:
     return tuple(map(symbol, statement.names))
 
 
+def seen_name(name: Symbol) -> Symbol:
+    """What holds the values that were given to a vector defined with =."""
+    return symbol(f"{name.name}_seen")
+
+
 def is_random(statement: Statement) -> bool:
     return isinstance(statement.right, FamilyCall)
 
@@ -140,7 +145,7 @@ class Program:
             else:
                 self._refuse(fact)
         for name in [name for name in values if name in self.owner]:
-            index, seen = self.owner[name].index, symbol(f"{name.name}_seen")
+            index, seen = self.owner[name].index, seen_name(name)
             if not is_random(self.owner[name]) and index is None:
                 events.append(Equal(name, values.pop(name)))
             elif not is_random(self.owner[name]):

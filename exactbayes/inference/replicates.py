@@ -19,6 +19,7 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.substitution import replaced, rewritten, substitute
 from exactbayes.algebra.vectors import Element, Length, length
+from exactbayes.display.text import to_text
 from exactbayes.errors import DataError, UnsupportedError, near_miss
 from exactbayes.inference.building import expressions_in, mapped
 from exactbayes.inference.plates import find_plates
@@ -28,6 +29,7 @@ from exactbayes.inference.program import (
     names_of,
     read_at_index,
     read_values,
+    seen_name,
     used_by,
 )
 from exactbayes.language import Statement
@@ -47,22 +49,29 @@ def with_more(program: Program, more: Program) -> Program:
     again = _observed_again(program, more)
     if not again:
         return program.joined(more)
-    copy = _copied(program, again | (more.given.keys() & program.owner.keys()), more.given)
+    subjects = (
+        again | (more.given.keys() & program.owner.keys()) | _valued_definitions(more, program)
+    )
+    copy = _copied(program, subjects, more.given)
     for statement in program.statements:
         for name in free_symbols_of(_aggregates(statement)) & more.given.keys() & program.vectors:
             raise UnsupportedError(
                 f"In {statement.where}: a summary of {name.name} would change with each batch. "
                 "Give all the data at once, or write that summary as a number."
             )
-    renamed = copy.renamed
+    seen = {
+        seen_name(name): seen_name(new) for name, new in copy.renamed.items() if name in subjects
+    }
+    renamed = copy.renamed | seen
     values: dict[Symbol, Expr] = {renamed.get(name, name): value for name, value in more.values}
     has_lists = any(name in program.vectors for name in more.given)
-    for old, new in renamed.items():
+    for old, new in copy.renamed.items():
         # What the new batch leaves out is as before: the same exposures, the same trials.
         is_kept = old in program.vectors or (old in copy.sizes and not has_lists)
         if is_kept and old in program.given and old not in program.owner:
             values.setdefault(new, program.given[old])
-    for name in (name for each in copy.statements if each.index for name in names_of(each)):
+    indexed = [name for each in copy.statements if each.index for name in names_of(each)]
+    for name in (*indexed, *map(seen_name, indexed)):
         if name in values and length(values[name]) is None:
             values[name] = to_data([values[name]], name.name)
     symbolic = frozenset(renamed.get(name, name) for name in more.symbolic)
@@ -80,7 +89,47 @@ def _observed_again(program: Program, more: Program) -> set[Symbol]:
         about = free_symbols(fact) & program.owner.keys()
         is_restated = isinstance(fact, Equal) and not stated.isdisjoint(fact.args)
         subjects |= about if is_restated or about <= program.given.keys() else set()
-    return subjects & settled
+    again = _valued_definitions(more, program) & _valued_definitions(program, program)
+    return (subjects & settled) | again
+
+
+def _valued_definitions(known: Program, program: Program) -> set[Symbol]:
+    """The names, defined with = in the program, that were given a value."""
+    sides = (fact.args for fact in known.facts if isinstance(fact, Equal))
+    lefts = (left for left, right in sides if not depends(right, *program.owner))
+    names = (
+        left.args[0] if isinstance(left, Element) and left.args[1].is_Symbol else left
+        for left in lefts
+    )
+    return {name for name in names if name in program.owner and not is_random(program.owner[name])}
+
+
+def _drawn_afresh(name: Symbol, program: Program) -> set[Symbol]:
+    """For a new value of a defined number: the draws behind it that are data, not parameters."""
+    statement = program.owner[name]
+    if is_random(statement) or statement.index is not None:
+        return set()
+    behind = _behind(name, program)
+    draws = {x for x in behind if is_random(program.owner[x])}
+    fresh = set(filter(program.is_observed, draws))
+    is_valued = name in _valued_definitions(program, program)
+    if (draws if is_valued else fresh) & program.vectors:
+        raise UnsupportedError(f"For a new {name.name}, write it out: {to_text(statement.right)}.")
+    if is_valued and not fresh:
+        parameters = (_behind(x, program) for x in program.owner if is_random(program.owner[x]))
+        fresh = draws.difference(*parameters)
+        if len(fresh) != 1 or not _behind(min(fresh), program):
+            raise UnsupportedError(
+                f"It is not clear what is drawn afresh for a new {name.name}. Give it and those "
+                f"variables an index, as in {name.name}[i]."
+            )
+    return fresh | {x for x in behind - draws if _behind(x, program) & fresh}
+
+
+def _behind(name: Symbol, program: Program) -> set[Symbol]:
+    """The variables that its statement uses, directly or through definitions."""
+    used = set(used_by(program.owner[name]) & program.owner.keys()) - {name}
+    return used.union(*(_behind(x, program) for x in used if not is_random(program.owner[x])))
 
 
 def predicting(
@@ -129,6 +178,7 @@ def _copied(program: Program, subjects: Iterable[Symbol], changed: Collection[Sy
     constants = {name for name in changed if name not in program.owner}
     plates = find_plates(replace(program, values=()))[0]
     copied, sizes = set(subjects), {}
+    copied.update(*(_drawn_afresh(name, program) for name in copied))
     for statement in reversed(program.statements):
         if copied.intersection(names_of(statement)):
             copied.update(names_of(statement), read_at_index(statement))

@@ -119,3 +119,26 @@ def test_a_logarithm_of_what_may_be_negative_needs_a_guard():
     with pytest.raises(eb.ModelError, match="not a real number"):
         post.prob("log(t) < 0")
     assert post.prob("t > 0 and log(t) < 0") == Fraction(1, 4)
+
+
+def test_more_censored_data_are_fresh_draws():
+    rows = Model(LIFETIMES).observe(y=[3, 1], c=[3, 3]).observe(y=[2, 4, 1], c=[2, 5, 5])
+    assert rows["r"] == eb.Gamma(2 + 3, rate=1 + 11)
+    single = Model("r ~ Gamma(2, rate=1); z ~ Exponential(rate=r); y = min(z, 3)")
+    assert single.observe(y=3).observe(y=3).observe(y=1)["r"] == eb.Gamma(2 + 1, rate=1 + 7)
+    # The mean of min(z', 3) is the integral of its tail, (1 + z/2)^-3, up to 3.
+    assert single.observe(y=1).predict("y").mean() == 1 - Fraction(2, 5) ** 2
+
+
+@pytest.mark.parametrize("total", ["t + e", "t + sum(x)"])
+def test_a_new_value_is_refused_where_it_is_unclear_what_to_draw(total):
+    draws = "t ~ Poisson(1); e ~ Poisson(1); x[i] ~ Poisson(t) for i in 1..3"
+    with pytest.raises(eb.UnsupportedError, match="new y"):
+        Model(f"{draws}; y = {total}").observe(y=1).predict("y")
+
+
+def test_two_functions_of_the_same_unknowns():
+    model = Model("x ~ Exponential(rate=1); z ~ Exponential(rate=2)")
+    post = model.observe("min(x, z) == 1", "x + z == 4")
+    assert float(post.prob("x < z")) == pytest.approx(exp(-7) / (exp(-7) + exp(-5)))
+    assert float(post.evidence()) == pytest.approx(2 * exp(-7) + 2 * exp(-5))

@@ -15,7 +15,7 @@ from exactbayes.algebra.integrand.integrand import integrator, outlook
 from exactbayes.algebra.integrand.limits import constant_and_rest, places, with_values, written
 from exactbayes.algebra.integrand.rows import NoModel
 from exactbayes.algebra.integrand.segments import segments
-from exactbayes.algebra.integrand.terms import reading
+from exactbayes.algebra.integrand.terms import is_searchable
 from exactbayes.algebra.node import ZERO, Binder, Compiled, Expr, Symbol, fresh_symbol
 from exactbayes.algebra.plane.profiles import estimated_edges
 from exactbayes.algebra.substitution import substitute
@@ -145,7 +145,7 @@ def _edges(
     """With whether they rest on an estimated constant."""
     evaluation = Evaluation(prec + _RANGE_GUARD_BITS)
     starts, stops = places(evaluation.value(lower)), places(evaluation.value(upper))
-    if reading(body, x).is_crude:
+    if not is_searchable(body, x):
         raise OpenEnd
     part, *others = segments(body, x, lower, upper, (lower, upper))
     if others or part.origin is not ZERO:

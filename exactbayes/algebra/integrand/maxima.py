@@ -13,7 +13,7 @@ from exactbayes.algebra.integrand.integrand import outlook
 from exactbayes.algebra.integrand.limits import constant_and_rest, places
 from exactbayes.algebra.integrand.rows import NoModel
 from exactbayes.algebra.integrand.segments import segments
-from exactbayes.algebra.integrand.terms import reading
+from exactbayes.algebra.integrand.terms import is_searchable, reading
 from exactbayes.algebra.node import NOT_FINITE, ZERO, Expr, Symbol
 from exactbayes.errors import UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
@@ -69,7 +69,7 @@ class _Summit(NamedTuple):
 def _summit(body: Expr, x: Symbol, lower: Expr, upper: Expr, prec: int) -> _Summit | None:
     constant, body = constant_and_rest(body, x)
     try:
-        if not reading(body, x).is_crude:
+        if is_searchable(body, x):
             return _searched(body * Constants().sign(constant), x, lower, upper, prec)
     except Undecided as doubt:
         raise UnsupportedError(f"The maximum is out of reach: the function {doubt}.") from None

@@ -22,7 +22,7 @@ from exactbayes.algebra.elementary import (
     Smallest,
 )
 from exactbayes.algebra.gammas import GammaRatio
-from exactbayes.algebra.indexed import OverIndex
+from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.integrand import cdfs
 from exactbayes.algebra.integrand import operations as on
 from exactbayes.algebra.integrand.loops import read_loop
@@ -50,6 +50,7 @@ from exactbayes.numerics.taylor_model import TooWide
 
 _LARGEST_PLAIN_POWER = 4
 _MOST_KINKS = 3
+_MOST_TERMS_SEARCHED = 100
 
 
 class Reading(NamedTuple):
@@ -63,6 +64,21 @@ def reading(expr: Expr, variable: Symbol) -> Reading:
     """Raises NoModel."""
     reader = Reader(variable)
     return Reading(reader.term(expr, {}, True), reader.is_crude)
+
+
+def is_searchable(expr: Expr, variable: Symbol) -> bool:
+    """Whether a maximum or a level set is worth proving: an estimate of a long sum is far quicker.
+
+    Raises NoModel.
+    """
+    sums = (part for part in walk(expr) if isinstance(part, Summation) and depends(part, variable))
+    lengths = (part.upper - part.lower for part in sums if not _is_over_data(part))
+    is_long = any(length.is_Integer and length > _MOST_TERMS_SEARCHED for length in lengths)
+    return not is_long and not reading(expr, variable).is_crude
+
+
+def _is_over_data(loop: OverIndex) -> bool:
+    return any(isinstance(part, Element) and depends(part, loop.variable) for part in walk(loop))
 
 
 @lru_cache(maxsize=64)

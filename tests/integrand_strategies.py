@@ -14,6 +14,7 @@ from exactbayes.algebra.node import HALF, rational, symbol
 from exactbayes.algebra.special import (
     Atan,
     IncompleteBeta,
+    Kummer,
     LowerGamma,
     NormalCdf,
     Polygamma,
@@ -76,6 +77,7 @@ def _extended(inner):
         st.builds(lambda a, f, c: student_tails(a, f - c), tenths, inner, tenths),
         st.builds(lambda f, c: NormalCdf(f + c) - NormalCdf(f), inner, tenths),
         st.builds(lambda f, c: 1 + Less(f, c), inner, tenths),
+        st.builds(lambda a, c, f: Kummer(a, a + c, 1 - f), tenths, tenths, inner),
         st.builds(Atan, inner),
         st.builds(Polygamma, st.sampled_from([1, 3]), inner),
         st.builds(lambda f: Log(f) - Polygamma(0, f), inner),

@@ -20,7 +20,7 @@ from exactbayes.algebra.indexed import ProductOver, Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.node import HALF, ONE, derivative, rational, symbol
 from exactbayes.algebra.root import Root
-from exactbayes.algebra.special import IncompleteBeta, NormalCdf, UpperGamma
+from exactbayes.algebra.special import IncompleteBeta, Kummer, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import LimitError, ModelError
 from exactbayes.numerics.enclosure import Enclosure
@@ -148,6 +148,12 @@ def test_dispersions_agree_with_arb(counts):
             0,
             oo,
             lambda: (1 + 1 / arb(4).log()) / arb(2).log(),
+        ),
+        (
+            Kummer(2, 5, x),
+            -3,
+            2,
+            lambda: 4 * (arb(2).hypgeom_1f1(1, 4) - arb(-3).hypgeom_1f1(1, 4)),
         ),
         (student_tails(2, x - 1), -oo, oo, lambda: arb(1)),
         (NormalCdf(x + 3) - NormalCdf(x), -oo, oo, lambda: arb(3)),

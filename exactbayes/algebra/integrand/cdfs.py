@@ -7,8 +7,9 @@ from contextlib import suppress
 from fractions import Fraction
 
 from exactbayes.algebra.integrand.operations import Term
-from exactbayes.numerics.enclosure import Enclosure, Real
+from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.gamma_function import half_log_two_pi
+from exactbayes.numerics.kummer import kummer
 from exactbayes.numerics.quadrature.patch import Patch
 from exactbayes.numerics.quadrature.scaled import Scaled, at_centre, bounds, plain
 from exactbayes.numerics.taylor_model import TaylorModel, TooWide
@@ -17,6 +18,7 @@ Rise = Callable[[Patch, Sequence[TaylorModel]], tuple[TaylorModel | None, Taylor
 """From a function's arguments: the log of its slope's scale, and its change from the centre."""
 
 _USEFUL_BITS = 12
+_FARTHEST_KUMMER_STEP = 2
 
 
 def _is_accurate(x: Scaled) -> bool:
@@ -57,6 +59,35 @@ def normal_rise(patch: Patch, models: Sequence[TaylorModel]) -> tuple[TaylorMode
         return log, TaylorModel.constant(drift, patch.bits)
     rate = Scaled(log, TaylorModel(slopes, 0, z.exponent, patch.bits))
     return log, plain(patch, rate).integral() + drift
+
+
+def kummer_rise(a: Exact, b: Exact) -> Rise:
+    """Taylor's series in z. Kummer's function is the mean of exp(z t) over some 0 < t < 1.
+
+    So no derivative exceeds the function, and it grows by at most exp(h) over a distance h.
+    """
+
+    def evaluate(patch: Patch, models: Sequence[TaylorModel]) -> tuple[None, TaylorModel]:
+        z = models[-1]
+        centre = Enclosure.scaled(z.coefficients[0], z.coefficients[0], z.exponent, z.bits + 1)
+        step = TaylorModel([0, *z.coefficients[1:]], z.error, z.exponent, z.bits)
+        reach = abs(bounds(step)).upper()
+        if not reach.is_below(_FARTHEST_KUMMER_STEP):
+            raise TooWide
+        weight, rest, coefficients = Fraction(1), reach.exp() * reach, list[Enclosure]()
+        while rest.is_above(Fraction(1, 1 << patch.bits)):
+            patch.spend(5)
+            k = len(coefficients) + 1
+            weight *= Fraction(a + k - 1) / ((b + k - 1) * k)
+            coefficients.append(kummer(a + k, b + k, centre, patch.bits) * weight)
+            rest *= reach / (k + 1)
+        change = TaylorModel.constant(0, patch.bits)
+        for coefficient in reversed(coefficients):
+            change = (change + coefficient) * step
+        error = rest * kummer(a, b, centre, 16)
+        return None, change + error.hull(-error)
+
+    return evaluate
 
 
 def special(

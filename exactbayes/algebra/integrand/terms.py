@@ -41,7 +41,7 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.singularities import HIGHEST_POLYGAMMA, derivative_family
 from exactbayes.algebra.slopes import positive_positions, slope_of
-from exactbayes.algebra.special import Expm1, Log1p, NormalCdf, Polygamma
+from exactbayes.algebra.special import Expm1, Kummer, Log1p, NormalCdf, Polygamma
 from exactbayes.algebra.substitution import replaced
 from exactbayes.algebra.vectors import Element
 from exactbayes.errors import ModelError, UnsupportedError
@@ -227,6 +227,9 @@ class Reader:
             return self.term(plain, row, in_logs)
         family = derivative_family(node, self.variable)
         rise: cdfs.Rise | None = cdfs.normal_rise if kind is NormalCdf else None
+        exact = [self.numbers.exact(arg, row) for arg in node.args]
+        if kind is Kummer and exact[0] and exact[1]:
+            rise = cdfs.kummer_rise(exact[0], exact[1])
         if rise is None and family not in self._differentiating:
             self._differentiating.add(family)
             with suppress(UnsupportedError):
@@ -234,7 +237,6 @@ class Reader:
                 rise = cdfs.rise_by(slope)
             self._differentiating.remove(family)
         self.is_crude |= rise is None
-        exact = [self.numbers.exact(arg, row) for arg in node.args]
 
         def enclose(values: Iterable[Real], prec: int) -> Real:
             arguments = (value if e is None else e for e, value in zip(exact, values, strict=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 from exactbayes.algebra.convergence import Convergence
@@ -13,8 +14,11 @@ from exactbayes.algebra.plane.envelopes import convergence_over_groups
 from exactbayes.algebra.plane.reading import ROUGH_BITS, Part, rough_parts
 from exactbayes.errors import LimitError, ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Exact
-from exactbayes.numerics.plane.formula import ONE, ZERO, X, substituted
+from exactbayes.numerics.plane.formula import ONE, ZERO, Formula, X, number, substituted
+from exactbayes.numerics.plane.integrand import Integrand
 from exactbayes.numerics.plane.verdict import UNDECIDED, Divergence, Verdict, verdict
+
+_MOST_SINGLE_TERMS = 200
 
 
 def double_convergence(node: Binder) -> Convergence:
@@ -51,13 +55,23 @@ def verdict_on(part: Part) -> Verdict:
     rest = verdict(part.formula, ((lower + 1, upper), inner))
     if any(place.ends[0] != math.inf for place in rest.divergences):
         rest = UNDECIDED
-    try:
-        ends = tuple(end and substituted(end, {X: lower}) for end in inner)
-        return rest + verdict(
-            substituted(part.formula, {X: lower}), ((ZERO, ONE), (ends[0], ends[1]))
-        )
-    except ModelError:
+    # One term may be infinite where the plane has no infinite mass: 1/sd, at a datum that is whole.
+    found = Integrand(part.formula, part.ranges, is_known_finite=True).features[0]
+    points = (point.offset for point in found.breaks + found.landmarks if point.is_number)
+    wholes = {at for at in points if at.denominator == 1 and at > lower.offset}
+    if len(wholes) > _MOST_SINGLE_TERMS:
         return rest + UNDECIDED
+    return sum((_on_term(part, number(at)) for at in (lower.offset, *sorted(wholes))), rest)
+
+
+def _on_term(part: Part, at: Formula) -> Verdict:
+    try:
+        lower, upper = (end and substituted(end, {X: at}) for end in part.ranges[1])
+        found = verdict(substituted(part.formula, {X: at}), ((ZERO, ONE), (lower, upper)))
+    except ModelError:
+        return UNDECIDED
+    places = (Divergence(place.sign, (at.offset, place.ends[1])) for place in found.divergences)
+    return replace(found, divergences=tuple(places))
 
 
 def described(doubtful: list[tuple[Part, Verdict]]) -> Convergence:

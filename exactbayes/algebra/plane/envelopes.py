@@ -59,20 +59,20 @@ class _Unbounded(Exception):
 @lru_cache(maxsize=64)
 def convergence_over_groups(node: Binder) -> Convergence:
     """Of a sum or an integral that has no free symbols."""
-    node = _by_rows(node)
+    node = node.with_body(_by_rows(node.body))
     if _is_finite(node, _by_ceiling):
         return _FINITE
     bounds = (_by_ceiling, _by_likelihood)
     if all(any(_is_finite(half, bound) for bound in bounds) for half in _halves(node)):
         return _FINITE
-    if any(total.convergence().is_finite for total in _with_one_group_kept(node)):
+    if any(_converges(total) for total in _with_one_group_kept(node)):
         return _FINITE
     return next(_divergences(node), _UNDECIDED)
 
 
 def _by_rows(expr: Expr) -> Expr:
     """With each product of groups written out, so that a group that divides it cancels."""
-    if not expr.has(Group):
+    if not (expr.has(Group) and free_symbols(expr)):
         return expr
     if not (isinstance(expr, ProductOver) and expr.lower.is_Integer and expr.upper.is_Integer):
         return rebuilt(expr, [_by_rows(arg) for arg in expr.args])
@@ -85,14 +85,14 @@ def _bounded(expr: Expr, bound: Bound, known: Assumptions) -> Expr:
     """With each group's bound in its place, where the size of the expression rises with each."""
     if not expr.has(Group):
         return expr
+    if not free_symbols(expr):
+        return _sign(expr)
     if isinstance(expr, Group):
-        if (found := bound(expr, known) if free_symbols(expr) else _sign(expr)) is None:
+        if (found := bound(expr, known)) is None:
             raise _Unbounded
         return found
-    if isinstance(expr, Integral | Summation) and not any(end.has(Group) for end in expr.limits):
+    if isinstance(expr, Integral | Summation):
         return expr.with_body(_bounded(expr.body, bound, known.inside(expr)))
-    if not free_symbols(expr) and not expr.is_Mul:
-        return _sign(expr)
     if isinstance(expr, If) and not expr.args[0].has(Group):
         return If(expr.args[0], *(_bounded(arg, bound, known) for arg in expr.args[1:]))
     is_sum = isinstance(expr, Blend) or (expr.is_Add and all(map(known.is_nonnegative, expr.args)))
@@ -111,12 +111,18 @@ def _sign(constant: Expr) -> Expr:
     return rational(value.is_positive - value.is_negative)
 
 
-def _is_finite(node: Expr, bound: Bound) -> bool:
+def _is_finite(node: Binder, bound: Bound) -> bool:
     with suppress(_Unbounded, ModelError):
-        total = unblended(_bounded(node, bound, Assumptions()))
-        parts = (part for part in sympy.Mul.make_args(total) if hasattr(part, "convergence"))
-        return total not in NOT_FINITE and all(part.convergence().is_finite for part in parts)
+        body = unblended(_bounded(node.body, bound, Assumptions().inside(node)))
+        return _converges(node.with_body(body))
     return False
+
+
+def _converges(total: Expr) -> bool:
+    """Of a total that holds no group, and may have folded."""
+    if not isinstance(total, Binder) or total.has(Group):
+        return total is ZERO
+    return bool(total.convergence().is_finite)
 
 
 def _halves(node: Binder) -> list[Expr]:
@@ -162,7 +168,7 @@ def _by_likelihood(group: Group, known: Assumptions) -> Expr | None:
     """Where the likelihood has a finite integral, this leaves the greatest value of the prior."""
     if (found := _apart(group.body, group.variable, known.inside(group))) is not None:
         rest = group.plain(unblended(found[1]), group.variable, *_hull(group, known))
-        if hasattr(rest, "convergence") and rest.convergence().is_finite:
+        if _converges(rest):
             return found[0]
     return _by_ceiling(group, known)
 

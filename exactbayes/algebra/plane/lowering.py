@@ -38,7 +38,7 @@ from exactbayes.algebra.special import (
 )
 from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.errors import LimitError, UnsupportedError
-from exactbayes.numerics.enclosure import Real
+from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.plane import formula as f
 from exactbayes.numerics.plane import tails
 from exactbayes.numerics.plane.formula import CONSTANT_BITS, ONE, Formula, Op, Special
@@ -49,6 +49,7 @@ from exactbayes.numerics.plane.sampler import Range
 Meanings = Mapping[Symbol, Formula]
 
 MOST_ROWS = 3_000
+_ENOUGH_BITS = CONSTANT_BITS - 32
 _COST_OF_A_SUM_OR_INTEGRAL = 15_000
 
 
@@ -209,7 +210,12 @@ def without_whole(body: Expr, k: Symbol) -> Expr:
 
 @lru_cache(maxsize=512)
 def _constant(expr: Expr) -> Formula:
-    return f.approximately(Evaluation(CONSTANT_BITS).value(expr))
+    """With more bits where it cancels. What all of those cannot tell from zero is zero."""
+    for prec in (CONSTANT_BITS, 4 * CONSTANT_BITS, 16 * CONSTANT_BITS):
+        value = Evaluation(prec).value(expr)
+        if not isinstance(value, Enclosure) or value.is_point or value.accuracy() > _ENOUGH_BITS:
+            break
+    return f.approximately(value)
 
 
 def _choice(condition: Formula, then: Formula, otherwise: Formula) -> Formula:

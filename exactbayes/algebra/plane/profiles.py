@@ -17,9 +17,10 @@ from exactbayes.algebra.plane.sketches import Sampled, sketched
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import LimitError, ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
-from exactbayes.numerics.plane.double import Integrand, outer_peaks
+from exactbayes.numerics.plane.double import outer_peaks
 from exactbayes.numerics.plane.entropy import entropy
 from exactbayes.numerics.plane.formula import CONSTANT_BITS
+from exactbayes.numerics.plane.integrand import Integrand
 from exactbayes.numerics.plane.level_set import highest_set
 from exactbayes.numerics.plane.profile import Profile
 from exactbayes.numerics.plane.whole_peaks import best_whole

@@ -17,14 +17,16 @@ from exactbayes.errors import LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure
 from exactbayes.numerics.plane.arithmetic import Arithmetic
 from exactbayes.numerics.plane.chart import Anchor, Place
-from exactbayes.numerics.plane.double import Integrand, Surveyed, Sweep, double_integral, estimated
+from exactbayes.numerics.plane.double import double_integral, estimated
 from exactbayes.numerics.plane.formula import ZERO, Spend, Y, number, substituted
+from exactbayes.numerics.plane.integrand import Integrand
 from exactbayes.numerics.plane.logarithm import Factored, factored
 from exactbayes.numerics.plane.obstacles import TooSharp, Unevaluable
 from exactbayes.numerics.plane.rules import Estimate, added
 from exactbayes.numerics.plane.sampler import Range, Sampler
 from exactbayes.numerics.plane.section import Section
 from exactbayes.numerics.plane.survey import Survey
+from exactbayes.numerics.plane.sweep import Surveyed, Sweep
 
 MOST_TERMS = 5_000
 TOO_MANY_TERMS = f"An estimated sum is limited to {MOST_TERMS:,} terms that are not smooth."

@@ -210,12 +210,12 @@ def total(terms: Iterable[tuple[Formula, Exact]]) -> Formula:
     for formula, scale in terms:
         for term, coefficient in formula.terms():
             more = scale * coefficient
-            parts[term] = _without_residue(parts[term], more) if term in parts else more
+            parts[term] = without_residue(parts[term], more) if term in parts else more
     offset = parts.pop(ONE, 0)
     return _gathered(Op.SUM, parts, offset)
 
 
-def _without_residue(first: Exact, second: Exact) -> Exact:
+def without_residue(first: Exact, second: Exact) -> Exact:
     """The sum. What is left of rounded constants that cancel would pass for a real term."""
     both = first + second
     if both.denominator.bit_length() < CONSTANT_BITS // 2:

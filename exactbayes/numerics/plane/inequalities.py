@@ -17,12 +17,13 @@ from exactbayes.numerics.plane.polynomials import affine, over_one_denominator
 from exactbayes.numerics.plane.tails import NORMAL_MASS
 
 _MOST_BRANCHES = 16
+_ANY_POWER = 10**9
 _ALL_BUT = 1 - Fraction(1, 2**40)
 
 
 def upper_bounds(logs: Formula) -> Iterator[Formula]:
-    """To be tried in turn, starting with the logarithm itself."""
-    yield logs
+    """To be tried in turn, starting with the plainest."""
+    yield (logs := _without_squared_logs(logs))
     opened = multiplied_out(logs)
     bounds: tuple[Formula, ...] = (
         with_logs_merged(logs),
@@ -73,6 +74,19 @@ def with_logs_merged(logs: Formula) -> Formula:
             math.gcd(*(c.numerator for _, c in parts)), math.lcm(*(c.denominator for _, c in parts))
         )
         terms.append((outside * log(product((base, c / unit) for base, c in parts)), unit))
+    return total(terms)
+
+
+def _without_squared_logs(logs: Formula) -> Formula:
+    """-(log u - m)**2 <= -k log(u + 1/u) for any k: a log-normal falls faster than every power."""
+    terms = []
+    for term, c in logs.terms():
+        (base, power), *others = term.factors()
+        moving = [part for part, _ in base.terms() if part.variables]
+        if c < 0 and power == 2 and not others and [part.op for part in moving] == [Op.LOG]:
+            u = moving[0].args[0]
+            term, c = log(u + u**-1), -_ANY_POWER
+        terms.append((term, c))
     return total(terms)
 
 

@@ -18,18 +18,14 @@ from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
 from exactbayes.numerics.plane.chart import Chart, Place
 from exactbayes.numerics.plane.count_sum import sum_across
-from exactbayes.numerics.plane.double import (
-    MOST_BITS_IN_DOUBLES,
-    WORK_LIMIT,
-    Integrand,
-    Sweep,
-    recentred,
-)
+from exactbayes.numerics.plane.double import MOST_BITS_IN_DOUBLES, WORK_LIMIT
 from exactbayes.numerics.plane.features import singular_points
 from exactbayes.numerics.plane.formula import Demand, Formula, Special, Spend, X, number
-from exactbayes.numerics.plane.obstacles import Obstacle, Unevaluable
+from exactbayes.numerics.plane.integrand import Integrand, recentred
+from exactbayes.numerics.plane.obstacles import Obstacle
 from exactbayes.numerics.plane.rules import Estimate
-from exactbayes.numerics.plane.sampler import Range, Reader
+from exactbayes.numerics.plane.sampler import Range
+from exactbayes.numerics.plane.sweep import Sweep
 from exactbayes.numerics.plane.table import Table
 from exactbayes.numerics.progress import Work
 
@@ -131,12 +127,6 @@ def _integral_across(
     """At this X, the integral over exp(scale); and the scale."""
     sweep = Sweep(integrand, prec, arithmetic, spend)
     line = sweep.line(place)
-    is_unexplained = line is None and integrand.body.gate.is_number
-    if (
-        is_unexplained
-        and not Reader([], integrand.ranges, (place,), arithmetic, spend).chart().is_empty
-    ):
-        raise Unevaluable
     scale = round(line.log_mass) if line else 0
     return sweep.integral(line, scale, arithmetic.of(0)), scale
 

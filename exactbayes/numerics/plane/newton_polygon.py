@@ -14,7 +14,12 @@ from itertools import pairwise
 
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane.formula import Formula, Op, X, Y, rewritten
-from exactbayes.numerics.plane.polynomials import Polynomial, expanded, over_one_denominator
+from exactbayes.numerics.plane.polynomials import (
+    Polynomial,
+    expanded,
+    has_no_root,
+    over_one_denominator,
+)
 from exactbayes.numerics.plane.signs import Box
 
 Ray = tuple[int, int]
@@ -102,7 +107,7 @@ def _face_sign(base: Formula, ray: Ray) -> int:
     if len(face) == 3:
         (first, a), (middle, b), (last, c) = face
         is_quadratic = all(i + k == 2 * j for i, j, k in zip(first, middle, last, strict=True))
-        return signs[0] if is_quadratic and b * b < 4 * a * c else 0
+        return signs[0] if is_quadratic and has_no_root(a, b, c) else 0
     return 0
 
 

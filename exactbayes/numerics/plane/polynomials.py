@@ -8,7 +8,16 @@ from fractions import Fraction
 from functools import lru_cache
 
 from exactbayes.numerics.enclosure import Exact
-from exactbayes.numerics.plane.formula import ONE, ZERO, Formula, Op, product, total, variable
+from exactbayes.numerics.plane.formula import (
+    ONE,
+    ZERO,
+    Formula,
+    Op,
+    product,
+    total,
+    variable,
+    without_residue,
+)
 
 Polynomial = dict[tuple[Exact, ...], Exact]
 """The coefficient for each tuple of powers, which may be negative or fractional."""
@@ -20,7 +29,7 @@ _MOST_PRODUCTS = 4000
 def _collected(terms: Iterable[tuple[tuple[Exact, ...], Exact]]) -> Polynomial:
     sums: Polynomial = {}
     for powers, coefficient in terms:
-        sums[powers] = sums.get(powers, 0) + coefficient
+        sums[powers] = without_residue(sums.get(powers, 0), coefficient)
     return {powers: coefficient for powers, coefficient in sums.items() if coefficient}
 
 
@@ -72,6 +81,11 @@ def is_quadratic(formula: Formula, count: int = 2) -> bool:
     return polynomial is not None and all(
         set(powers) <= {0, 1, 2} and sum(powers) <= 2 for powers in polynomial
     )
+
+
+def has_no_root(a: Exact, b: Exact, c: Exact) -> bool:
+    """Whether a x**2 + b x + c has no real root, by more than rounded constants could blur."""
+    return without_residue(4 * a * c, -b * b) > 0
 
 
 def quadratic_in(formula: Formula, atom: Formula) -> list[Formula] | None:

@@ -15,7 +15,7 @@ from itertools import accumulate, pairwise
 
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane.concavity import is_concave
-from exactbayes.numerics.plane.formula import ONE, Formula, Op, log, total
+from exactbayes.numerics.plane.formula import ONE, Formula, Op, log, total, without_residue
 from exactbayes.numerics.plane.polynomials import affine, expanded, is_quadratic
 from exactbayes.numerics.plane.signs import Box
 
@@ -37,7 +37,10 @@ class Rates:
     """The terms that are of no such kind."""
 
     def _add_linear(self, slopes: Slopes, scale: Exact) -> None:
-        self.linear = self.linear[0] + scale * slopes[0], self.linear[1] + scale * slopes[1]
+        self.linear = (
+            without_residue(self.linear[0], scale * slopes[0]),
+            without_residue(self.linear[1], scale * slopes[1]),
+        )
 
     def add(self, term: Formula, scale: Exact, box: Box) -> None:
         forms = [form[:2] for form in map(affine, term.args) if form is not None]
@@ -81,10 +84,13 @@ class Rates:
         for slopes, amounts in parts:
             start, stop = _where_positive(slopes, shares)
             for column, amount in zip(changes, amounts, strict=True):
-                column[start] += amount
-                column[stop] -= amount
-        rows = zip(shares, *map(accumulate, changes), strict=False)
-        return [(w, -math.inf if walls else (1 - w) * a + w * b) for w, a, b, walls in rows]
+                column[start] = without_residue(column[start], amount)
+                column[stop] = without_residue(column[stop], -amount)
+        rows = zip(shares, *(accumulate(c, without_residue) for c in changes), strict=False)
+        return [
+            (w, -math.inf if walls else without_residue((1 - w) * a, w * b))
+            for w, a, b, walls in rows
+        ]
 
 
 def rates_of(terms: Sequence[tuple[Formula, Exact]], box: Box) -> Rates:

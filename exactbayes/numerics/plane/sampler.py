@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
 from exactbayes.numerics.plane.chart import Anchor, Chart, Place
-from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, Formula
+from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, Formula, Spend
 from exactbayes.numerics.plane.logarithm import Factored, for_decimals, for_doubles, split_at
 from exactbayes.numerics.plane.obstacles import Unevaluable
 from exactbayes.numerics.plane.rules import Estimate
@@ -46,7 +46,7 @@ class Reader:
         ranges: tuple[Range, ...],
         fixed: Sequence[Place],
         arithmetic: Arithmetic,
-        spend: Callable[[float], None],
+        spend: Spend,
         inner_bits: int = _ROUGH_BITS,
     ) -> None:
         self._tape = _tape(tuple(outputs), ranges, arithmetic)
@@ -93,7 +93,7 @@ class Sampler:
         ranges: tuple[Range, ...],
         fixed: Sequence[Place],
         arithmetic: Arithmetic,
-        spend: Callable[[float], None],
+        spend: Spend,
     ) -> None:
         self._body, self._ranges, self._fixed, self._spend = body, ranges, fixed, spend
         self._arithmetic = arithmetic
@@ -106,6 +106,8 @@ class Sampler:
         self._rough_bits = _ROUGH_BITS + body.inner_integrals.bit_length()
         self._gate, self._is_joined = None, False
         self._level: float | None = None
+        self.has_failed = False
+        """Whether some log of -oo stood for one that could not be had."""
         if body.gate != ONE:
             self._gate = Reader([body.gate], ranges, fixed, arithmetic, spend)
 
@@ -136,17 +138,24 @@ class Sampler:
                 is_close = error < arithmetic.of(within) + abs(log) / 10**13
                 if is_close and log < arithmetic.infinity:
                     return min(float(log), 1e300)
+        else:
+            self.has_failed = True
         return -math.inf
 
     def level(self, within: float = _ROUGH_ERROR) -> float:
         """Roughly the log of the kernel's factors that are constant along the line.
 
-        It is 0 where they are huge and the others cancel them: `height` then takes in both.
+        It is 0 where they are huge and the others cancel them, or where they cannot be had but a
+        condition may rule the line out. `height` then takes in both.
         """
         if self._level is not None:
             return self._level
         level = self._roughly(lambda arithmetic: self._reader(arithmetic).read()[1], within)
-        if _HUGE < abs(level) < math.inf:
+        if self.has_failed:
+            if self._body.gate.is_number:
+                raise Unevaluable
+            self._is_joined, self.has_failed = True, False  # No matter, if the gate is shut.
+        elif _HUGE < abs(level) < math.inf:
             with self._arithmetic.active():
                 chart = self._reader(self._arithmetic).chart()
                 middle = chart.place(self._arithmetic.of(_ANYWHERE))[0]

@@ -8,6 +8,7 @@ from functools import partial
 from exactbayes.numerics.plane.arithmetic import Arithmetic, Number, Rounded
 from exactbayes.numerics.plane.chart import Place
 from exactbayes.numerics.plane.features import Features
+from exactbayes.numerics.plane.formula import Spend
 from exactbayes.numerics.plane.sampler import Range, Reader
 from exactbayes.numerics.plane.sign_changes import sign_changes
 from exactbayes.numerics.plane.survey import Peak, Survey, Terrain, thinned
@@ -20,7 +21,7 @@ class Section:
         ranges: tuple[Range, ...],
         fixed: Sequence[Place],
         arithmetic: Arithmetic,
-        spend: Callable[[float], None],
+        spend: Spend,
     ) -> None:
         reader = partial(Reader, ranges=ranges, fixed=fixed, arithmetic=arithmetic, spend=spend)
         points = reader([*features.breaks, *features.landmarks])

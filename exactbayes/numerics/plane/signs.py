@@ -20,6 +20,7 @@ from exactbayes.numerics.plane.polynomials import (
     affine,
     as_squares,
     expanded,
+    has_no_root,
     over_one_denominator,
     with_common_factor_out,
 )
@@ -152,7 +153,7 @@ class Box:
         by_degree = {sum(powers): c for powers, c in polynomial.items()}
         if len(formula.variables) != 1 or by_degree.keys() != {0, 1, 2}:
             return 0
-        if by_degree[1] ** 2 >= 4 * by_degree[0] * by_degree[2]:
+        if not has_no_root(by_degree[2], by_degree[1], by_degree[0]):
             return 0
         return 1 if by_degree[0] > 0 else -1
 

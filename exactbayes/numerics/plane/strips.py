@@ -121,6 +121,8 @@ class Strip:
         if not terms:
             return _NOTHING
         order = max(lead.order for lead, _ in terms)
+        if any(lead.degree == order[0] and 0 < order[1] - lead.logs < 1 for lead, _ in terms):
+            raise _Unknown  # Its relative error would exceed 1/log T.
         leading = [lead.coefficient * c for lead, c in terms if lead.order == order]
         coefficient = sum(leading)
         if abs(order[0]) == math.inf:  # Exponentials are not ranked among themselves.

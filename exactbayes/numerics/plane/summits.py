@@ -14,7 +14,7 @@ from exactbayes.numerics.plane.concavity import is_concave
 from exactbayes.numerics.plane.features import line_features
 from exactbayes.numerics.plane.formula import ONE, Formula, Op, variable
 from exactbayes.numerics.plane.logarithm import Factored, factored
-from exactbayes.numerics.plane.obstacles import Obstacle
+from exactbayes.numerics.plane.obstacles import Obstacle, Unevaluable
 from exactbayes.numerics.plane.polynomials import affine
 from exactbayes.numerics.plane.sampler import Range, Sampler
 from exactbayes.numerics.plane.section import Section
@@ -68,7 +68,10 @@ class Landscape:
         if section.chart.is_logarithmic:
             section.chart.reach = _REACH
         sampler = Sampler(self._body, *shared) if level == len(self._ranges) - 1 else None
-        constant = sampler.level(_WITHIN) if sampler else 0.0
+        try:
+            constant = sampler.level(_WITHIN) if sampler else 0.0
+        except Unevaluable:
+            return []
         found: dict[float, list[Summit]] = {}
 
         def height(position: float) -> float:

@@ -5,9 +5,11 @@ import sys
 import tracemalloc
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 
 import exactbayes as eb
 from benchmarks.report import forget, seconds, versus, within
+from benchmarks.routes import printed
 
 OBSERVATIONS = 10**6
 VALUES = 10**5
@@ -88,6 +90,44 @@ def discrete_unknowns() -> None:
         within(f"{label}: 1e5 values, median, cdf, mode", seconds(questions), goal=3)
 
 
+def unknown_counts() -> None:
+    """From the model's text to the printed answer. The slowest question of each kind is shown."""
+    sightings = "p ~ Uniform(0, 1); y[i] ~ Binomial(N, p)", {"y": [15, 20, 21, 23, 26]}
+    recaptures = "y ~ Hypergeometric(N, 100, 80)", {"y": 20}
+    serials = "y[i] ~ DiscreteUniform(1, N)", {"y": [19, 40, 42, 60]}
+    blurred = "t[i] ~ Binomial(N, 0.4); y[i] ~ Normal(t[i], sd=2)", {"y": [7.1, 9, 6.2]}
+    reciprocal = "Density(1/N, Integers(1, oo))"
+    cases = [
+        ("Binomial size, prior 1/N", reciprocal, *sightings),
+        ("Binomial size, Poisson prior", "Poisson(100)", *sightings),
+        ("Binomial size, negative binomial", "NegativeBinomial(2, 0.02)", *sightings),
+        ("Recaptures, prior 1/N", reciprocal, *recaptures),
+        ("Recaptures, uniform prior", "DiscreteUniform(100, 5000)", *recaptures),
+        ("Serial numbers, prior 1/N", reciprocal, *serials),
+        ("Counts seen with noise", "Poisson(20)", *blurred),
+    ]
+    summaries = {
+        "interval": lambda law: law.interval(0.95),
+        "mode": lambda law: law.mode(),
+        "hdi": lambda law: law.hdi(0.9),
+    }
+    for label, prior, likelihood, data in cases:
+        laws = {"N": lambda post: post["N"]}
+        if "Normal" not in likelihood:
+            laws["new y"] = lambda post: post.predict("y")
+        if "p ~" in likelihood:
+            laws["p"] = lambda post: post["p"]
+        for name, law in laws.items():
+
+            def answer(ask: Callable, law=law, model=f"N ~ {prior}; {likelihood}", data=data):
+                return printed(ask(law(eb.Model(model).observe(**data))))
+
+            times = {key: seconds(partial(answer, ask)) for key, ask in summaries.items()}
+            slowest = max(times, key=times.get)
+            within(f"{label}: {name}, {slowest}", times[slowest], goal=1)
+
+
 def run() -> None:
+    unknown_counts()
     observations()
     discrete_unknowns()

@@ -13,7 +13,7 @@ from exactbayes.algebra.data_rows import columns
 from exactbayes.algebra.elementary import Largest, Power, Smallest
 from exactbayes.algebra.evaluation import Evaluation, NotExact
 from exactbayes.algebra.indexed import ForAll, LargestOver, OverIndex, ProductOver, Summation
-from exactbayes.algebra.loop_cost import term_cost
+from exactbayes.algebra.loop_cost import SHORT_SUM, term_cost
 from exactbayes.algebra.node import INFINITY, Compiled, Expr, Symbol, free_symbols
 from exactbayes.algebra.running_sums import compile_tabulated
 from exactbayes.algebra.series.exact_sums import MOST_EXACT_WORK, affordable, exact_sum
@@ -24,8 +24,6 @@ from exactbayes.numerics.accumulation import plain
 from exactbayes.numerics.cells import MOST_WORK, Cell
 from exactbayes.numerics.enclosure import Enclosure, Real
 
-_SHORT = 24
-"""A sum this short is added up as it stands, which keeps it exact where it can be."""
 _MANY_ROWS = 64
 _MOST_VALUES_SHARED = 1 << 17
 
@@ -63,7 +61,7 @@ class _Loop:
         if self.has_data and first <= last:
             return self._over_data(terms, point, first, last)
         if isinstance(node, Summation):
-            is_long = last - first > _SHORT
+            is_long = last - first > SHORT_SUM
         else:
             work = (last - first) * term_cost(node.body, node.variable)
             is_long = work > (MOST_WORK if evaluation.prec else MOST_EXACT_WORK)
@@ -78,7 +76,7 @@ class _Loop:
         count = self.table.distinct_count(first, last)
         if not prec:
             _require_affordable(node.body, node.variable, count)
-        elif self.is_closed and count > _SHORT:
+        elif self.is_closed and count > SHORT_SUM:
             # A sum of mostly distinct values keeps them, for a cdf or a mode.
             if isinstance(node, Summation) and last - first < min(2 * count, _MOST_VALUES_SHARED):
                 return enclosed_sum(terms, first, last)

@@ -12,12 +12,14 @@ from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.node import Binder, Expr, Node, Symbol, depends, free_symbols, walk
 from exactbayes.algebra.vectors import Element
 
+SHORT_SUM = 24
+"""A sum this short is added up as it stands, which keeps it exact where it can be."""
+
 _CHEAP_NODES = (Condition, If, Absolute, Floor, Largest, Smallest, Element)
 _ELEMENTARY_NODES = (Exp, Log, Power, GammaRatio)
 # In quarters of a simple term.
 _ELEMENTARY_FUNCTION = 6
 _SPECIAL_FUNCTION = 160
-_SERIES = 60
 _UNKNOWN_LOOP = 200
 _OTHER_BINDER = 8_000
 
@@ -38,9 +40,7 @@ def _cost(expr: Expr, index: Symbol) -> int:
             return 1
         if isinstance(expr, Summation) and index not in free_symbols(expr.body) - {expr.variable}:
             return _SPECIAL_FUNCTION  # Only its ends move, and its cells are remembered.
-        if isinstance(expr, Summation) and expr.upper.is_infinite:  # Most of it is by models.
-            return _SERIES * (1 + _cost(expr.body, expr.variable))
-        return _passes(expr) * (1 + _cost(expr.body, expr.variable) + _cost(expr.body, index))
+        return _passes(expr) * (1 + max(_cost(expr.body, expr.variable), _cost(expr.body, index)))
     if isinstance(expr, Binder):
         return _SPECIAL_FUNCTION if _is_interpolated(expr) else _OTHER_BINDER
     own = 0
@@ -55,15 +55,13 @@ def _is_interpolated(part: Expr) -> bool:
 
 
 def _passes(loop: OverIndex) -> int:
+    """A long sum counts its own work as it goes. Setting it up costs what a short one does."""
+    table, is_sum = columns(loop.body, loop.variable), isinstance(loop, Summation)
+    is_series = is_sum and table.sources == (None,)
     if not (loop.lower.is_Integer and loop.upper.is_Integer):
-        return _UNKNOWN_LOOP
+        return SHORT_SUM if is_series else _UNKNOWN_LOOP
     first, last = int(loop.lower), int(loop.upper)
-    table = columns(loop.body, loop.variable)
-    if table.sources == (None,):
-        return min(
-            last - first + 1, _UNKNOWN_LOOP if isinstance(loop, Summation) else last - first + 1
-        )
-    return table.distinct_count(first, last)
+    return min(last - first + 1, SHORT_SUM) if is_series else table.distinct_count(first, last)
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,9 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from exactbayes.numerics.accumulation import total
 from exactbayes.numerics.cells import Cell, Term, budget
@@ -18,10 +21,28 @@ from exactbayes.numerics.progress import Work
 _FAR_BITS = 32  # Models over a cell this far out cost twice as much.
 _SPARE_BITS = 4
 _INHERITED_LOSS_BITS = 10
+_enclosing: ContextVar[Work | None] = ContextVar("enclosing", default=None)
+
+
+@contextmanager
+def own_budget(task: str) -> Iterator[Work]:
+    """The sums inside it count against one new limit, so that sums of sums end in time too."""
+    with budget(task) as work:
+        token = _enclosing.set(work)
+        try:
+            yield work
+        finally:
+            _enclosing.reset(token)
+
+
+def is_inside_a_sum() -> bool:
+    return _enclosing.get() is not None
 
 
 def adaptive_sum(term: Term, wanted: Cell) -> Real:
-    with budget("This sum") as work:
+    if (work := _enclosing.get()) is not None:
+        return _refined(term, wanted, work)
+    with own_budget("This sum") as work:
         return _refined(term, wanted, work)
 
 
@@ -51,7 +72,7 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
             break
         _, _, cell, part = heapq.heappop(waiting)
         if cell.count is not None and cell.count <= term.longest_walk:
-            work.spend((part.count or 0) * term.cost)
+            work.spend((part.count or 0) * term.walking_cost)
             found: Real | None = term.leaf_total(part)
         else:
             found = _at_once(term, cell, part, negligible, work)

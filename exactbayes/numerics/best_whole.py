@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from exactbayes.numerics.cells import Cell, Term, budget
+from exactbayes.numerics.adaptive_sum import own_budget
+from exactbayes.numerics.cells import Cell, Term
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.progress import Work
 
@@ -76,7 +77,7 @@ def contenders(branches: Sequence[Branch], prec: int) -> list[int]:
     A cell is dropped when its bound is below a value already seen. Where the function is
     monotone, only one end matters; otherwise the cell is halved.
     """
-    with budget("Finding this mode") as work:
+    with own_budget("Finding this mode") as work:
         return _searched(branches, _Contenders(prec), work)
 
 

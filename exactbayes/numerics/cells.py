@@ -61,6 +61,8 @@ class Term(Protocol):
     """Over a cell no longer than this, `leaf_total` is quicker than an expansion."""
     cost: int
     """The work of one term."""
+    walking_cost: float
+    """The same within a total, which need not make an enclosure of each."""
     cell_cost: int
     """The work of bounding it over one cell."""
 

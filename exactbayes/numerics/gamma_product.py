@@ -20,6 +20,7 @@ from exactbayes.numerics.gamma_function import log_gamma
 _MOST_FACTORS_IN_A_STEP = 2_000
 _STEEPEST_SLOPE = 256
 _ANCHOR_GAP = 64
+_SHARING_GAIN = 16  # Using remembered steps is about this much quicker than making them.
 
 Quotients = tuple[Sequence[int], Sequence[int]]
 """Numerators and denominators, at consecutive k."""
@@ -89,7 +90,8 @@ class GammaProduct:
         self._steps = tuple(steps[:shared]), tuple(steps[shared:])
         self.steps_in_integers = not (self._irrational or self._direct)
         irrational = sum(abs(slope) for slope, _, _ in self._irrational)
-        factors = sum(abs(power) * count for *_, power, count in steps)
+        in_common, in_own = (sum(abs(s.power) * s.count for s in group) for group in self._steps)
+        factors = in_own + in_common // (_SHARING_GAIN if own else 1)
         self.cost = len(steps) // 8 + factors // 64 + irrational + 8 * len(self._direct)
         """Of one value, in simple terms."""
         self._size = sum(

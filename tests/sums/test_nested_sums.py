@@ -18,6 +18,8 @@ from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import HALF, INFINITY, symbol
 from exactbayes.algebra.series.majorant import majorant
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
+from exactbayes.errors import LimitError
+from exactbayes.numerics import cells
 from exactbayes.numerics.enclosure import Enclosure
 
 k, j = map(symbol, "kj")
@@ -130,3 +132,11 @@ def test_the_highest_density_set_of_a_long_list():
     ranked, wanted = sorted(chances, key=weights.get, reverse=True), sum(weights.values()) * 9 / 10
     count = bisect_left(list(accumulate(map(weights.get, ranked))), wanted) + 1
     assert law.hdi(0.9) == [(min(ranked[:count]), max(ranked[:count]))]
+
+
+def test_inner_sums_count_against_the_outer_limit(monkeypatch):
+    monkeypatch.setattr(cells, "MOST_WORK", 12_000)
+    inner = Summation(Exp(-(j**2) / (k + 10**4)), j, 0, k)
+    assert Evaluation(30).value(Summation(inner, k, 139, 163)).is_positive  # Each on its own.
+    with pytest.raises(LimitError, match="limit of 12,000"):
+        Evaluation(30).value(Summation(inner, k, 100, 163))

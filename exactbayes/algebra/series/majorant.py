@@ -30,6 +30,8 @@ from exactbayes.algebra.series.increments import Increments, falling_ratio, incr
 from exactbayes.algebra.series.separation import MOST_TERMS, NoBound, separated
 from exactbayes.algebra.substitution import decided, substitute
 from exactbayes.errors import ExactBayesError
+from exactbayes.numerics.adaptive_sum import own_budget
+from exactbayes.numerics.progress import Work
 
 _STARTS = (32, 512)
 
@@ -48,22 +50,21 @@ def majorant(term: Expr, k: Symbol) -> Majorant | None:
 
     if free_symbols(term) != {k}:
         return None
-    for start in _STARTS:
-        with suppress(NoBound, ExactBayesError):
-            terms = _Bounds(k, start).above(term)
-            if terms == [term]:
-                return None
-            if all(
-                plain_convergence(Summation.unfolded(x, k, start, INFINITY)).is_finite
-                for x in terms
-            ):
-                return Majorant(tuple(terms), start)
+    with own_budget("Bounding this sum") as work:
+        for start in _STARTS:
+            with suppress(NoBound, ExactBayesError):
+                terms = _Bounds(k, start, work).above(term)
+                if terms == [term]:
+                    return None
+                sums = (Summation.unfolded(x, k, start, INFINITY) for x in terms)
+                if all(plain_convergence(total).is_finite for total in sums):
+                    return Majorant(tuple(terms), start)
     return None
 
 
 class _Bounds:
-    def __init__(self, k: Symbol, start: int) -> None:
-        self.k, self.start = k, start
+    def __init__(self, k: Symbol, start: int, work: Work) -> None:
+        self.k, self.start, self.work = k, start, work
         self.known = Assumptions([Whole(k), AtMost(start, k)])
 
     def above(self, expr: Expr) -> list[Expr]:
@@ -86,7 +87,7 @@ class _Bounds:
             sizes = parts if exponent.is_Integer else map(Absolute, parts)
             return [power(len(parts) * size, exponent) for size in sizes]
         if isinstance(expr, Summation):
-            return separated(expr, self.k, self.start, self.known)
+            return separated(expr, self.k, self.start, self.known, self.work)
         return [self._of_chance(expr)]
 
     def _is_hard(self, part: Expr) -> bool:

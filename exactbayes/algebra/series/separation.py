@@ -47,12 +47,15 @@ from exactbayes.algebra.substitution import substitute
 from exactbayes.numerics.adaptive_sum import adaptive_sum
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure
+from exactbayes.numerics.progress import Work
 
 MOST_TERMS = 64
 _TILT = symbol("·tilt")
 _MOST_TILT_BITS = 6.0
 _TILTS_TRIED = 10
 _BITS = 16
+_TERM_WORK = 1_000
+"""Of setting up a term and bounding its tail."""
 _GOLDEN = (5**0.5 - 1) / 2
 _ORDERS = (0, 3, 10)
 """Where only k cuts the sum off, it may have a power of j instead, at the price of one of k."""
@@ -62,9 +65,11 @@ class NoBound(Exception):
     pass
 
 
-def separated(inner: Summation, k: Symbol, start: int, known: Assumptions) -> list[Expr]:
+def separated(
+    inner: Summation, k: Symbol, start: int, known: Assumptions, work: Work
+) -> list[Expr]:
     """Terms in k whose sizes add up to at least that of the sum, for whole k >= start."""
-    region = _Region(inner, k, start, known)
+    region = _Region(inner, k, start, known, work)
     products = list(islice(region.products(inner.body, region.known), MOST_TERMS + 1))
     if len(products) > MOST_TERMS:
         raise NoBound
@@ -74,8 +79,10 @@ def separated(inner: Summation, k: Symbol, start: int, known: Assumptions) -> li
 class _Region:
     """Where j and k lie. The range of j is widened to one that does not move, within j >= 0."""
 
-    def __init__(self, inner: Summation, k: Symbol, start: int, known: Assumptions) -> None:
-        self.j, self.k, self.start = inner.variable, k, start
+    def __init__(
+        self, inner: Summation, k: Symbol, start: int, known: Assumptions, work: Work
+    ) -> None:
+        self.j, self.k, self.start, self.work = inner.variable, k, start, work
         self.lower, self.upper = known.refined(inner.lower), known.refined(inner.upper)
         least = Evaluation(64).enclosure(substitute(self.lower, {k: rational(start)}))
         if self.j == k or not least.is_finite:
@@ -229,6 +236,7 @@ class _Region:
 
         @cache
         def bound(position: float) -> tuple[float, Expr]:
+            self.work.spend(_TERM_WORK * len(parts))
             tilt = Fraction(round(2 ** (position + 16)), 2**16)
             is_endless = self.span.last is None
             terms = [series_term(part, j, (_TILT,), (tilt,), _BITS, is_endless) for part in parts]

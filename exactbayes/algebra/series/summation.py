@@ -19,7 +19,7 @@ from exactbayes.algebra.series.term import SeriesTerm, series_term
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ImproperError, LimitError, UnsupportedError
 from exactbayes.numerics.accumulation import total
-from exactbayes.numerics.adaptive_sum import adaptive_sum
+from exactbayes.numerics.adaptive_sum import adaptive_sum, is_inside_a_sum
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure, Real
 
@@ -122,8 +122,10 @@ def enclosed_sum(terms: TermsAt, lower: Real | None, upper: Real | None) -> Real
     if are_finite and widest_first == first and widest_last == last:
         try:
             return terms.finished(_over_range(terms, body, first, last))
-        except (LimitError, UnsupportedError):
-            if first is None or last is not None or (estimate := terms.estimated()) is None:
+        except (LimitError, UnsupportedError) as error:
+            is_spent = isinstance(error, LimitError) and is_inside_a_sum()  # The limit is shared.
+            is_tail = first is not None and last is None
+            if is_spent or not is_tail or (estimate := terms.estimated()) is None:
                 raise
             return estimate
     size, prec = Absolute(body), terms.evaluation.prec

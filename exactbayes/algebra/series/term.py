@@ -74,10 +74,11 @@ class SeriesTerm:
         self.is_dear = self.cost >= _DEAR_TERM
         self._rational_weight = self._as_rational(self._weight)
         self.leaf = 32 if work > 32 else max(128, 1 << prec.bit_length() - 1)
-        self.longest_walk = self.leaf
+        self.longest_walk, self.walking_cost = self.leaf, float(self.cost)
         if self._rational_weight is not None and self.product.cost < _DEAR_STEP:
             self.leaf = max(self.leaf, _STEPPED_LEAF)
             self.longest_walk = max(self.leaf, _LONGEST_WALK)
+            self.walking_cost /= 8
         self._is_blurred = any(
             isinstance(x, Enclosure) and x.accuracy() < 2 * SURVEY_BITS for x in scope.point
         )

@@ -13,15 +13,9 @@ import sympy
 
 import exactbayes as eb
 from benchmarks.report import seconds, versus
+from benchmarks.routes import UNKNOWN_SIZE
 
 CUT_OFF = 10
-UNKNOWN_N = """
-    theta  ~ Uniform(0, 1)
-    lambda ~ Density(1/lambda, Reals(0, oo))
-    mu = lambda / theta
-    N      ~ Poisson(mu)
-    y[i]   ~ Binomial(N, theta)
-"""
 WATERBUCK = [53, 57, 66, 67, 72]
 
 a, b, n, s, t = sympy.symbols("a b n s t", positive=True)
@@ -87,7 +81,7 @@ def _by_nsum():
 
 def _unknown_n():
     ours = seconds(
-        lambda: eb.Model(UNKNOWN_N).observe(y=WATERBUCK).prob("N > 100").digits(100), repeats=3
+        lambda: eb.Model(UNKNOWN_SIZE).observe(y=WATERBUCK).prob("N > 100").digits(100), repeats=3
     )
     versus("Unknown N: text to 100 digits", ours, "mpmath.nsum", seconds(_by_nsum), goal=3)
 

@@ -158,6 +158,18 @@ ROUTES = [
         facts=("z[j] > c[j]",),
     ),
     Route(
+        "capped values",
+        "r ~ Gamma(2, rate=1); z[i] ~ Exponential(rate=r); y[i] = min(z[i], 8)",
+        lambda k: {"y": [min(z, 8) for z in lifetimes(15 * k)]},
+        about("r") | predicted("y", "mean") | EVIDENCE | likeliest("r"),
+    ),
+    Route(
+        "extreme",
+        "x[i] ~ Normal(0, sd=1) for i in 1..n",
+        lambda k: {"n": 10 * k},
+        about("max(x)") | chance("max(x) > 2"),
+    ),
+    Route(
         "event",
         "p ~ Beta(4, 4); y ~ Binomial(n, p)",
         lambda k: {"n": 10 * k, "c": 1 + binomial(8 * k, 0.4)},
@@ -178,6 +190,13 @@ ROUTES = [
         about("tau", "mean interval") | about("t[1]", "mean interval") | chance("t[1] > t[3]"),
     ),
     Route(
+        "rows in groups",
+        "mu ~ Flat(); tau ~ Uniform(0, 20); t[j] ~ Normal(mu, sd=tau) for j in 1..6; "
+        "y[i] ~ Normal(t[g[i]], sd=2)",
+        lambda k: {"y": normals(30 * k), "g": [1 + row % 6 for row in range(30 * k)]},
+        about("tau", "mean interval") | about("t[1]", "mean") | chance("t[1] > t[3]"),
+    ),
+    Route(
         "comparison",
         "p ~ Beta(1, 1); q ~ Beta(1, 1); y ~ Binomial(n, p); z ~ Binomial(n, q)",
         lambda k: {"n": 50 * k, "y": binomial(50 * k, 0.3), "z": binomial(50 * k, 0.3)},
@@ -188,6 +207,13 @@ ROUTES = [
         "a ~ Flat(); b ~ Flat(); y[i] ~ Binomial(n, expit(a + b*x[i]))",
         doses,
         about("b", "mean interval") | chance("b > 2") | likeliest("b"),
+        is_planar=True,
+    ),
+    Route(
+        "random effects",
+        "s ~ Exponential(rate=1); t[i] ~ Normal(1, sd=s); y[i] ~ Poisson(exp(t[i]))",
+        lambda k: {"y": [binomial(40, random.betavariate(2, 18)) for _ in range(12 * k)]},
+        about("s", "mean interval") | about("t[1]", "mean") | EVIDENCE,
         is_planar=True,
     ),
     Route(

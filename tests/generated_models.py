@@ -249,10 +249,16 @@ class Datum:
     is_event: bool = False
     hidden: Law | None = None
     """The law of t[i], an unknown that each of the numbers has to itself."""
+    cap: float | None = None
+    """A larger number is recorded as this."""
 
     @property
     def statements(self):
-        own = f"{self.name}{'[i]' if isinstance(self.seen, list) else ''} ~ {self.law.text}"
+        index = "[i]" if isinstance(self.seen, list) else ""
+        if self.cap is not None:
+            drawn = f"w{index}"
+            return [f"{drawn} ~ {self.law.text}", f"{self.name}{index} = min({drawn}, {self.cap})"]
+        own = f"{self.name}{index} ~ {self.law.text}"
         return [own, f"t[i] ~ {self.hidden.text}"] if self.hidden else [own]
 
     def average(self, function, values):
@@ -272,8 +278,11 @@ class Datum:
     def likelihood(self, values):
         if self.is_event:
             return self.average(lambda frozen: frozen.sf(self.seen), values)
-        each = (self.average(partial(density, x=y), values) for y in np.atleast_1d(self.seen))
+        each = (self.average(partial(self._chance, y), values) for y in np.atleast_1d(self.seen))
         return np.prod(list(each), axis=0)
+
+    def _chance(self, y, frozen):
+        return frozen.sf(y) if y == self.cap else density(frozen, y)
 
 
 @dataclass(frozen=True)
@@ -338,7 +347,11 @@ def generate(random, most_unknowns=3):
             seen = [int(y) if law.kind == COUNT else float(f"{y:.3g}") for y in drawn]
             is_event = count == 1 and random.random() < 0.35
             seen = seen if count > 1 else seen[0] - (is_event and law.kind == COUNT)
-            model.data.append(Datum(name, law, seen, is_event, hidden))
+            cap = None
+            if name == "z" and law.kind != COUNT and not is_event and random.random() < 0.3:
+                cap = float(np.median(seen)) + random.choice([0, 1])
+                seen = np.minimum(seen, cap).tolist()
+            model.data.append(Datum(name, law, seen, is_event, hidden, cap))
     return model
 
 

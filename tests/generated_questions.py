@@ -15,6 +15,7 @@ import exactbayes as eb
 
 REFUSALS = (eb.UnsupportedError, eb.LimitError, eb.PrecisionError)
 MOST_SECONDS = 5
+COMBINATIONS = {"max(a, b)": np.maximum, "min(a, b)": np.minimum, "a*b": np.multiply}
 
 
 def questions(model, oracle, random):
@@ -58,6 +59,14 @@ def questions(model, oracle, random):
     if len(model.unknowns) > 1:
         ordered = chance(lambda values: values["a"] < values["b"])
         yield "prob('a < b')", lambda post: post.prob("a < b"), ordered
+        joined, combine = random.choice(list(COMBINATIONS.items()))
+
+        def both(values):
+            return combine(values["a"], values["b"])
+
+        middle = oracle.cut(both, 0.5)
+        within = chance(lambda values: both(values) <= float(middle))
+        yield f"['{joined}'].cdf('{middle}')", lambda post: post[joined].cdf(middle), within
 
 
 def posterior_of(model):

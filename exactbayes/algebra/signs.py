@@ -34,6 +34,11 @@ NEGATIVE: Signs = frozenset({-1})
 NONNEGATIVE: Signs = frozenset({0, 1})
 
 
+def is_probability(expr: Expr) -> bool:
+    """Whether it is a node for a cdf or a tail. Those alone have a complement."""
+    return hasattr(expr, "complement")
+
+
 def _of_product(a: Signs, b: Signs) -> Signs:
     return frozenset(x * y for x in a for y in b)
 
@@ -66,8 +71,8 @@ def signs_by_form(expr: Expr, known: Assumptions) -> Signs:
         return known.signs(expr.args[0] - 1)
     if isinstance(expr, Absolute):
         return frozenset(map(abs, known.signs(expr.args[0])))
-    if isinstance(expr, Condition | Length) or hasattr(expr, "complement"):
-        return NONNEGATIVE  # Whatever has a complement is a probability.
+    if isinstance(expr, Condition | Length) or is_probability(expr):
+        return NONNEGATIVE
     if isinstance(expr, GammaRatio):
         is_regular = all(known.is_positive(x) for x, _ in expr.gammas(*expr.args))
         return POSITIVE if is_regular else ANY
@@ -93,7 +98,7 @@ def signs_by_form(expr: Expr, known: Assumptions) -> Signs:
 
 def bounds_on(term: Expr, known: Assumptions) -> list[Expr]:
     """Inequalities, beyond its sign, that hold for the term."""
-    if isinstance(term, Condition) or hasattr(term, "complement"):
+    if isinstance(term, Condition) or is_probability(term):
         return [AtMost(term, ONE)]
     if isinstance(term, Largest | Smallest):
         return [AtMost(ZERO, term.direction * (term - arg)) for arg in term.args]

@@ -8,7 +8,17 @@ import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
-from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, Condition, If, Less, negation
+from exactbayes.algebra.conditions import (
+    FALSE,
+    TRUE,
+    AllOf,
+    AtMost,
+    Condition,
+    If,
+    Less,
+    conjuncts,
+    negation,
+)
 from exactbayes.algebra.convergence import Converges
 from exactbayes.algebra.elementary import Log
 from exactbayes.algebra.indexed import Summation
@@ -27,7 +37,7 @@ from exactbayes.algebra.node import (
     free_symbols,
     fresh_symbol,
 )
-from exactbayes.algebra.span import stretches
+from exactbayes.algebra.span import projected, stretches
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
 from exactbayes.display.steps import Phrase, phrase
@@ -162,12 +172,21 @@ def _partly_infinite(law: Law, function: If, x: Symbol, known: Assumptions) -> E
     if then in NOT_FINITE:
         holds, then, otherwise = negation(holds), otherwise, then
     if depends(holds, x):
-        chance = probability(law, negation(holds), x, known)
-        if chance is None:
+        never = _never(law, negation(holds), x, known)
+        if never is None:
             return None
-        holds = TRUE if chance is ZERO else known.refined(AtMost(chance, ZERO))
+        holds = known.refined(never)
     rest = otherwise if holds is FALSE else closed_expectation(law, then, x, known.plus(holds))
     return None if rest is None else If(holds, rest, otherwise)
+
+
+def _never(law: Law, event: Expr, x: Symbol, known: Assumptions) -> Expr | None:
+    """The condition that the event has probability zero."""
+    if law.parameters and not law.is_discrete:  # A family's density is positive on its range.
+        possible = projected((*conjuncts(law.span().contains(x)), event), [(x, False)], known)
+        return None if possible is None else negation(possible)
+    chance = probability(law, event, x, known)
+    return None if chance is None else AtMost(chance, ZERO)
 
 
 def _of_statistic(law: Law, statistic: Expr, x: Symbol, known: Assumptions) -> Expr | None:

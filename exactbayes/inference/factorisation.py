@@ -36,6 +36,7 @@ from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.families.density import Density, Propriety
 from exactbayes.families.distribution import Distribution
 from exactbayes.families.expectation import (
+    finite_branch,
     is_bounded,
     may_be_infinite,
     or_its_limit,
@@ -163,12 +164,13 @@ class Factorisation:
 
     def _mean(self, function: Expr, finish: object = None) -> Expr:
         """`finish` is applied after the first conditional mean that changes the function."""
-        pushed, gone = function, set()
+        pushed, gone, is_finite = function, set(), is_bounded(function, self.joint.inside)
         for found in self.core.eliminated:
             x = found.unknown.symbol
             gone.add(x)
             if depends(pushed, x):
                 mean = self._conditional_mean(found, pushed)
+                mean = finite_branch(mean) if is_finite else mean
                 if obstacles(mean, self.joint, gone) - obstacles(pushed, self.joint, gone):
                     return self._keeping(x)._mean(function, finish)
                 pushed = mean if may_be_infinite(mean) else tidy(mean)

@@ -30,6 +30,7 @@ from exactbayes.algebra.node import (
     free_symbols,
     walk,
 )
+from exactbayes.algebra.signs import is_probability
 from exactbayes.algebra.span import Span, Stretch, stretches
 from exactbayes.algebra.special import Kummer
 from exactbayes.algebra.tidy import is_same
@@ -205,6 +206,8 @@ class _Routine:
     def _single(self, kernel: Kernel, span: Span, known: Assumptions) -> Piece | None:
         """The best single piece. One that is surely infinite is kept only if none is finite."""
         infinite = None
+        if any(is_probability(part) and depends(part, self.x) for part in walk(kernel.formula)):
+            return None  # No family's density holds a cdf, under any change of variable.
         for piece in self._candidates(kernel, span, known):
             if piece.finite_if is not FALSE:
                 return replace(piece, kernel=kernel, span=span)

@@ -9,6 +9,8 @@ BIOASSAY = "a ~ Flat(); b ~ Flat(); y[i] ~ Binomial(5, expit(a + b*x[i]))"
 NORMAL = "m ~ Normal(0, sd=10); v ~ InverseGamma(2, 3); y[i] ~ Normal(m, var=v)"
 CAUCHY = "m ~ Flat(); s ~ Density(1/s, Reals(0, oo)); y[i] ~ Cauchy(m, s)"
 WATERBUCK = "theta ~ Uniform(0, 1); N ~ Density(1/N, Integers(1, oo)); y[i] ~ Binomial(N, theta)"
+GROUPS = "s ~ Exponential(rate=1); t[i] ~ Normal(0, sd=s); y[i] ~ Poisson(exp(t[i]))"
+COUNTS = [0, 1, 2, 3, 4, 5, 7, 9, 12, 15]
 SAMPLE = [1.2, 3.4, 2.2, 0.7, 5.1, 2.9, 2.4, 1.9]
 
 
@@ -26,6 +28,9 @@ QUESTIONS: dict[str, Callable[[], object]] = {
     "Semi-conjugate normal, predictive interval": lambda: (
         eb.Model(NORMAL).observe(y=SAMPLE).predict("y").interval(0.95)
     ),
+    "Ten groups, a mean": lambda: eb.Model(GROUPS).observe(y=COUNTS)["s"].mean(),
+    "Ten groups, a median": lambda: eb.Model(GROUPS).observe(y=COUNTS)["s"].median(),
+    "Ten groups, one group's mean": lambda: eb.Model(GROUPS).observe(y=COUNTS)["t[1]"].mean(),
     "Waterbuck, median of theta": lambda: (
         eb.Model(WATERBUCK).observe(y=[53, 57, 66, 67, 72])["theta"].median()
     ),

@@ -13,12 +13,23 @@ from exactbayes.algebra.conditions import AtMost, Less, conjuncts
 from exactbayes.algebra.elementary import Log, base_and_exponent
 from exactbayes.algebra.indexed import ForAll, OverIndex
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ONE, ZERO, Binder, Expr, Symbol, depends, free_symbols, walk
+from exactbayes.algebra.node import (
+    NOT_FINITE,
+    ONE,
+    ZERO,
+    Binder,
+    Expr,
+    Symbol,
+    depends,
+    free_symbols,
+    walk,
+)
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import Formula, Step, Steps, phrase
+from exactbayes.display.text import to_text
 from exactbayes.errors import DataError, ModelError
 from exactbayes.families.choice import Choice
 from exactbayes.inference.assembly import assemble_likelihood
@@ -38,8 +49,9 @@ class Likelihood:
     steps: tuple[Step, ...]
 
 
-def likelihood(observations: Observations) -> Likelihood:
-    joint = assemble_likelihood(observations)
+def likelihood(observations: Observations, of: Collection[Symbol] = ()) -> Likelihood:
+    """Any unknowns that lie between the data and `of` are integrated out."""
+    joint = assemble_likelihood(observations, of)
     if not joint.data:
         raise ModelError("Nothing has been observed, so there is no likelihood.")
     scope = _scope_of_likelihood(observations, joint)
@@ -91,11 +103,14 @@ def mle(observations: Observations, written: Expr) -> Value:
     network, found = observations.network, likelihood(observations)
     question = network.expanded(written)
     names = free_symbols(question) - network.program.symbolic
+    if not names & found.kernel.symbols:  # Such as the mean of a hierarchy.
+        found = likelihood(observations, names)
     present = found.kernel.symbols
+    present = present.union(*(v.symbols for v in network.variables if v.symbols & present))
     if not names & present:
-        raise ModelError(f"The likelihood does not depend on {written}, so it has no MLE.")
+        raise ModelError(f"The likelihood does not depend on {to_text(written)}, so it has no MLE.")
     if names & (observations.dropped or frozenset()):
-        raise DataError(f"The summaries are not sufficient for {written}.")
+        raise DataError(f"The summaries are not sufficient for {to_text(written)}.")
     is_asked = written.is_Symbol and written not in network.definitions
     parameters = (present & network.unknowns.keys()) | (
         names if is_asked or not names & network.unknowns.keys() else set()
@@ -133,6 +148,10 @@ def mle(observations: Observations, written: Expr) -> Value:
         kernel, sorted(parameters, key=lambda x: (x in names, x.name)), names, scope
     )
     estimate = tidy(substitute(substitute(question, values), best))
+    if estimate.has(*NOT_FINITE) or depends(estimate, *network.unknowns):
+        raise ModelError(
+            f"The likelihood is not greatest at one finite value of {to_text(written)}."
+        )
     last_step = (
         Step("maximum", (Formula(phrase("MLE of {}", written), "=", estimate),))
         if not any(isinstance(p, Binder) and not isinstance(p, OverIndex) for p in walk(estimate))

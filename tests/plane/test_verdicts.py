@@ -89,6 +89,13 @@ def test_no_verdict_is_wrong():
     assert not outcomes["wrong"] and outcomes["right"] > 15
 
 
+@pytest.mark.parametrize(("curvature", "is_finite"), [(-1, True), (0, False)])
+def test_a_power_of_one_variable_by_the_other(curvature, is_finite):
+    # Over b it is Gamma(a + 1), which a normal tail outruns.
+    node = double(power(b, a) * Exp(curvature * a**2 - a - b), POSITIVE, POSITIVE)
+    assert node.convergence().is_finite is is_finite
+
+
 def test_one_term_of_a_sum_may_be_infinite_alone():
     text = "n ~ Density(1/n, Integers(1, oo)); s ~ Uniform(0, 1); y ~ Cauchy(n, s)"
     assert eb.Model(text).observe(y=3.5).is_proper

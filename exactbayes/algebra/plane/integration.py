@@ -25,6 +25,7 @@ from exactbayes.numerics.plane.verdict import FINITE
 Method = Callable[[Integrand, int], Enclosure]
 
 _NARROW_BITS = 12
+_GROUP_BITS, _BITS_FOR_A_FLOAT = 38, 61
 _SPARE_SERIES_BITS, _PRINTED_BITS = 16, 28
 _FARTHEST_BITS = 100_000
 
@@ -136,6 +137,10 @@ def compile_line(node: Binder, evaluation: Evaluation, variables: tuple[Symbol, 
 
 def compile_group(node: Group, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
     """From its table, where the shared unknown runs through many values."""
+    if _GROUP_BITS < evaluation.prec < _BITS_FOR_A_FLOAT:
+        # Most of those bits are a series' or a picture's spare ones. Whoever needs them asks again.
+        evaluation.is_estimate = True
+        return compile_group(node, Evaluation(_GROUP_BITS), variables)
     if isinstance(node, Integral):
         directly = compile_estimate(node.total, evaluation, variables, single_integral, True)
     else:

@@ -31,7 +31,7 @@ def upper_bounds(logs: Formula) -> Iterator[Formula]:
         _by_young(opened),
         _by_gibbs(opened),
     )
-    bounds += _without_shifts(opened), _by_normal_density(logs)
+    bounds += _without_shifts(opened), _by_normal_density(logs), _by_a_small_square(opened)
     yield from (bound for bound in dict.fromkeys(bounds) if bound not in (logs, opened))
 
 
@@ -140,6 +140,18 @@ def _without_shifts(logs: Formula) -> Formula:
             form = affine(rest.args[0]) if rest.op is Op.LOG else None
             if form and rest.variables == v.variables and min(form) >= 0:
                 term = u * log(v) + u * log(number(form[int(v.offset)]))
+        terms.append((term, c))
+    return total(terms)
+
+
+def _by_a_small_square(logs: Formula) -> Formula:
+    """u log w <= e u**2 + e w for any e > 0, where u is a variable and w is affine and positive."""
+    terms = []
+    for term, c in logs.terms():
+        for u in (X, Y) if c > 0 and term.op is Op.PRODUCT else ():
+            rest = term / u
+            if rest.op is Op.LOG and min(affine(rest.args[0]) or (-1,)) >= 0:
+                term = (u**2 + rest.args[0]) * (1 - _ALL_BUT)
         terms.append((term, c))
     return total(terms)
 

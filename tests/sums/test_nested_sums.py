@@ -13,7 +13,7 @@ import exactbayes as eb
 from exactbayes.algebra.conditions import AtMost, If
 from exactbayes.algebra.elementary import Exp, Largest, power
 from exactbayes.algebra.evaluation import Evaluation
-from exactbayes.algebra.gammas import Choose, Factorial, GammaOf
+from exactbayes.algebra.gammas import BetaOf, Choose, Factorial, GammaOf
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import HALF, INFINITY, symbol
 from exactbayes.algebra.series.majorant import majorant
@@ -31,9 +31,10 @@ BOUNDED = {
     "Poisson": FALLING * Summation(power(k + 1, j) / Factorial(j) / (j + 2), j, 0, oo),
     "Poisson in its mean": Summation(power(j, k) * Exp(-3 * j), j, 1, oo) / Factorial(k),
     "negative binomial": FALLING * Summation(Choose(k + j, j) * power(HALF, j), j, 0, oo),
-    "geometric": FALLING * Summation((j + 1) * power(k / (k + 1), j), j, 0, oo),
+    "geometric": FALLING * Summation((j + 1) * power(k, j) * power(k + 1, -j), j, 0, oo),
     "uniform": FALLING * Summation((j + k) ** 2, j, 0, k + 2),
     "reciprocal": FALLING * Summation(GammaOf(k - j + 1) / GammaOf(k + j + 1), j, 0, k),
+    "beta-binomial": FALLING * Summation(Choose(k, j) * BetaOf(j + 2, k - j + HALF + 1), j, 0, k),
     "cases": FALLING * Summation(If(AtMost(j, k), Choose(k, j), power(HALF, j)), j, 0, oo),
     "cdfs that cancel": k * (UpperGamma(k + 1, 3) ** 7 - UpperGamma(k, 3) ** 7),
     "a ratio of cdfs": IncompleteBeta(k, 5, R(1, 5), R(4, 5)) / IncompleteBeta(k, 2, HALF, HALF),

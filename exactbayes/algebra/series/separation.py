@@ -1,19 +1,21 @@
 """A bound on an inner sum over j, as a function of the outer index k.
 
 Each factor that holds both is bounded by a function of j times a function of k, so that the sum
-over j becomes a constant. The inequalities say that a probability is at most 1. For u, v >= 0:
+over j becomes a constant. The inequalities say that a probability is at most 1. For u >= 0:
 
     Poisson              y**u <= Gamma(u + 1) exp(x y) x**-u
     binomial             1/Gamma(v - u + 1) <= Gamma(u + 1)/Gamma(v + 1) p**-u (1 - p)**(u - v)
     negative binomial    Gamma(u + v) <= Gamma(u + 1) Gamma(v) p**-u (1 - p)**-v
 
-They hold for any x > 0 and 0 < p < 1. One number, the tilt, sets these, and is chosen to make the
-bound least. A larger tilt always helps the sum over j to converge.
+They hold for y, x > 0 and 0 < p < 1, with v >= u in the second and v > 0 in the third. One number,
+the tilt, sets x and p, and is chosen to make the bound least.
+A larger tilt always helps the sum over j to converge.
 """
 
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
@@ -30,13 +32,13 @@ from exactbayes.algebra.gammas import GammaOf, GammaRatio
 from exactbayes.algebra.indexed import ProductOver, Summation
 from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import (
-    INFINITY,
     ONE,
     ZERO,
     Binder,
     Expr,
     Symbol,
     depends,
+    derivative,
     free_symbols,
     rational,
     symbol,
@@ -62,7 +64,7 @@ _ORDERS = (0, 3, 10)
 
 
 class NoBound(Exception):
-    pass
+    """The term is of a form that these inequalities do not cover."""
 
 
 def separated(
@@ -90,8 +92,8 @@ class _Region:
         first, last = math.ceil(least.fractions()[0]), None
         if first < 0 or not known.holds(Less(first - 1, self.lower)):
             raise NoBound
-        if self.upper is not INFINITY and not depends(self.upper, k):
-            last = math.floor(Evaluation(64).enclosure(self.upper).fractions()[1])
+        if not depends(self.upper, k) and (most := Evaluation(64).enclosure(self.upper)).is_finite:
+            last = math.floor(most.fractions()[1])
         self.span = Cell(first, last)
         within = known.inside(Summation.unfolded(inner.body, self.j, self.lower, self.upper))
         self.known = within.plus(AtMost(first, self.j))
@@ -123,18 +125,65 @@ class _Region:
 
     def least_bound(self, term: Expr, known: Assumptions) -> Expr:
         """On the sum of one product: of those found, the least at twice the start."""
+        rest, ratios = self._with_ratios_out(term, known)
+        factors = [x for factor in self._gathered(rest, known) for x in self._apart(factor, known)]
         best, tried = (math.inf, ZERO), set()
         for order in _ORDERS:
             if order == _ORDERS[-1] and best[0] < math.inf:
                 break
-            factors = [x for f in sympy.Mul.make_args(term) for x in self._apart(f, known, order)]
-            whole = sympy.Mul(*factors, *self._ends(order))
+            powers = (
+                x for u, y in ratios.items() for x in self._geometric_apart(y, u, order, known)
+            )
+            whole = sympy.Mul(*factors, *powers, *self._ends(order))
             if whole not in tried:
                 tried.add(whole)
                 best = min(best, self._at_best_tilt(whole), key=itemgetter(0))
         if best[0] == math.inf:
             raise NoBound
         return best[1]
+
+    def _with_ratios_out(self, term: Expr, known: Assumptions) -> tuple[Expr, dict[Symbol, Expr]]:
+        """The rest, and for each index u a positive y in the other, where y**u is a factor."""
+        factors, ratios = [], {self.j: ONE, self.k: ONE}
+        for factor in sympy.Mul.make_args(term):
+            base, exponent = base_and_exponent(factor)
+            u = self.k if depends(base, self.j) else self.j
+            is_power = self._is_coupled(factor) and not depends(base, u)
+            line = slope_and_offset(exponent, u) if is_power else None
+            if line and line[0].is_Rational and self._is_positive(base, known):
+                ratios[u] *= power(base, line[0])
+                factor = power(base, line[1])
+            factors.append(factor)
+        return sympy.Mul(*factors), ratios
+
+    def _gathered(self, term: Expr, known: Assumptions) -> Iterator[Expr]:
+        """Factors at least as large, with Gamma functions a constant apart made one, to cancel.
+
+        For x >= 1 and d >= 0, Gamma(x + d)/Gamma(x) lies between 1/2 and (x + d)**d.
+        """
+        groups: defaultdict[tuple[Expr, Expr], list[tuple[Expr, Expr]]] = defaultdict(list)
+        for factor in sympy.Mul.make_args(term):
+            base, exponent = base_and_exponent(factor)
+            if not (
+                isinstance(base, GammaRatio) and exponent.is_Integer and self._is_coupled(base)
+            ):
+                yield factor
+                continue
+            for x, times in base.gammas(*base.args):
+                plane = self._plane(x)
+                if not self._is_coupled(x):
+                    yield power(GammaOf(x), times * exponent)
+                elif plane and plane[2].is_Rational and known.holds(AtMost(ONE, x)):
+                    groups[plane[:2]].append((plane[2], times * exponent))
+                else:
+                    raise NoBound
+        for (s, t), members in groups.items():
+            line, lowest = s * self.j + t * self.k, min(offset for offset, _ in members)
+            yield power(GammaOf(line + lowest), sum(times for _, times in members))
+            for offset, times in members:
+                if offset > lowest:
+                    rise = power(line + offset, (offset - lowest) * times)
+                    yield rise if times > 0 else power(rational(2), -times)
 
     def _ends(self, order: int) -> Iterator[Expr]:
         """Factors that are at least 1 between ends that move, and small beyond them."""
@@ -151,7 +200,7 @@ class _Region:
             return None
         return along_j[0], *along_k
 
-    def _apart(self, factor: Expr, known: Assumptions, order: int) -> list[Expr]:
+    def _apart(self, factor: Expr, known: Assumptions) -> list[Expr]:
         """Factors in one index each, whose product is at least as large in size."""
         j, k, (base, exponent) = self.j, self.k, base_and_exponent(factor)
         if not self._is_coupled(factor):
@@ -163,26 +212,16 @@ class _Region:
                 *(Exp(part) for part in parts if part not in coupled),
                 *(self._above(Exp(part)) for part in coupled if not known.is_nonnegative(-part)),
             ]
-        if isinstance(base, GammaRatio) and exponent.is_Integer:
-            gammas = base.gammas(*base.args)
-            return [f for x, m in gammas for f in self._gamma_apart(x, m * exponent, known)]
-        for u, tilt in ((j, _TILT), (k, 1 / _TILT)):
-            line = None if depends(base, u) else slope_and_offset(exponent, u)
-            if line and line[0].is_Rational and known.is_positive(base):
-                moving = self._geometric_apart(power(base, line[0]), u, tilt, order, known)
-                return [power(base, line[1]), *moving]
+        if isinstance(base, GammaOf) and exponent.is_Integer:
+            return self._gamma_apart(base.args[0], exponent, known)
         if exponent.is_Rational and exponent > 0 and (plane := self._plane(base)):
             s, t, d = plane
             return [power(1 + abs(s) * j, exponent), power(1 + abs(t) * k + Absolute(d), exponent)]
         return [self._above(factor)]
 
     def _gamma_apart(self, x: Expr, times: Expr, known: Assumptions) -> list[Expr]:
-        if not self._is_coupled(x):
-            return [power(GammaOf(x), times)]
-        plane = self._plane(x)
-        if plane is None or not known.holds(AtMost(ONE, x)):
-            raise NoBound
-        s, t, _ = plane
+        """For an argument from `_gathered`: linear in both, and at least 1."""
+        s, t = (derivative(x, index) for index in (self.j, self.k))
         p, q = _TILT / (1 + _TILT), 1 / (1 + _TILT)
         if t > 0 and s > 0 and known.holds(AtMost(ONE, x - s * self.j)):
             u, v = s * self.j, x - s * self.j
@@ -198,30 +237,32 @@ class _Region:
             power(chance, -abs(times) * count) for chance, count in chances
         ]
 
-    def _geometric_apart(
-        self, y: Expr, u: Symbol, x: Expr, order: int, known: Assumptions
-    ) -> list[Expr]:
+    def _geometric_apart(self, y: Expr, u: Symbol, order: int, known: Assumptions) -> list[Expr]:
         """Factors that bound y**u, by the Poisson's inequality or by the negative binomial's."""
         if not free_symbols(y):
             return [power(y, u)]
-        size = self._size(y).upper()
+        size = abs(self._range(y)).upper()
         if size.is_below(1) and size.is_above(Fraction(1, 2**64)):
             return [power(rational(size.fractions()[1]), u)]
         if not known.holds(Less(y, ONE)):
+            x = _TILT if u == self.j else 1 / _TILT
             return [GammaOf(u + 1), Exp(x * y), power(x, -u)]
         rising = (1 / (u + i) for i in range(1, order))
         return [math.factorial(order - 1), power(1 - y, -order), *rising] if order else []
 
-    def _above(self, factor: Expr) -> Expr:
-        return _power_above(self._size(factor))
+    def _is_positive(self, expr: Expr, known: Assumptions) -> bool:
+        return known.is_positive(expr) or self._range(expr).is_positive
 
-    def _size(self, factor: Expr) -> Enclosure:
+    def _above(self, factor: Expr) -> Expr:
+        return _power_above(abs(self._range(factor)))
+
+    def _range(self, factor: Expr) -> Enclosure:
         """Throughout, from interval arithmetic."""
         if any(isinstance(part, Binder) and self._is_coupled(part) for part in walk(factor)):
             raise NoBound
         everywhere = Enclosure.between(*self.span, 64), Enclosure.between(self.start, None, 64)
         found = Evaluation(64).function(factor, (self.j, self.k))(everywhere)
-        return abs(Enclosure.of(found, 64))
+        return Enclosure.of(found, 64)
 
     def _at_best_tilt(self, whole: Expr) -> tuple[float, Expr]:
         """The bound's logarithm at twice the start, and the bound."""

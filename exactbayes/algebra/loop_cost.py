@@ -54,6 +54,12 @@ def _is_interpolated(part: Expr) -> bool:
     return getattr(part, "is_estimated", False)
 
 
+@lru_cache(maxsize=256)
+def is_dear_in_bits(body: Expr) -> bool:
+    """Whether it holds a table of estimates, which is cheap only within a double's precision."""
+    return any(map(_is_interpolated, walk(body)))
+
+
 def _passes(loop: OverIndex) -> int:
     """A long sum counts its own work as it goes. Setting it up costs what a short one does."""
     table, is_sum = columns(loop.body, loop.variable), isinstance(loop, Summation)

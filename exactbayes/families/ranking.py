@@ -14,7 +14,7 @@ from exactbayes.algebra.discrete_mode import BestWhole
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.index_loops import term_values
 from exactbayes.algebra.indexed import Summation
-from exactbayes.algebra.loop_cost import term_cost
+from exactbayes.algebra.loop_cost import is_dear_in_bits, term_cost
 from exactbayes.algebra.node import ONE, UNDEFINED, ZERO, Expr, depends, rational, walk
 from exactbayes.algebra.running_sums import is_tabulated
 from exactbayes.algebra.substitution import substitute
@@ -66,13 +66,14 @@ class Masses:
         )
         self.at = cache(lambda k: substitute(self._formula, {self._k: k}))
         self.are_estimates = False
+        self.prec = PREC // 2 if is_dear_in_bits(self._formula) else PREC
 
     def within(self, window: range) -> list[Enclosure]:
         """As the terms of a sum, which follow from one another and are remembered."""
         shift = min(0, window[0])
         term = substitute(self._formula, {self._k: self._k + shift})
         cell = Cell(window[0] - shift, window[-1] - shift)
-        masses, evaluation = term_values(term, self._k, cell, PREC, 0)
+        masses, evaluation = term_values(term, self._k, cell, self.prec, 0)
         self.are_estimates |= evaluation.is_estimate
         return [Enclosure.of(mass, PREC) for mass in masses]
 
@@ -87,7 +88,7 @@ class Masses:
             return TRUE
         ends = (rational(start), span.upper) if side > 0 else (span.lower, rational(start))
         highest = self.at(BestWhole(self._formula, self._k, *ends))
-        evaluation = Evaluation(PREC)
+        evaluation = Evaluation(self.prec)
         with suppress(UnsupportedError, LimitError):
             if floor.is_above(evaluation.value(highest)):
                 least = rational(floor.fractions()[0])

@@ -14,7 +14,7 @@ import sympy
 
 from exactbayes.algebra.elementary import Exp, base_and_exponent
 from exactbayes.algebra.gammas import GammaRatio
-from exactbayes.algebra.loop_cost import holds_inner_sum
+from exactbayes.algebra.loop_cost import holds_inner_sum, is_dear_in_bits
 from exactbayes.algebra.node import ONE, Expr, depends
 from exactbayes.algebra.series.increments import is_chance
 from exactbayes.algebra.series.runs import Run
@@ -36,7 +36,8 @@ class Screen:
         self._term = term
         # A bound on an inner sum would take its value.
         is_rough = not (term.shapes.is_smooth or holds_inner_sum(term.expr, term.scope.index))
-        self._is_useful = is_rough and term.cost >= _WORTH_SCREENING
+        is_worth_it = term.cost >= _WORTH_SCREENING and not is_dear_in_bits(term.expr)
+        self._is_useful = is_rough and is_worth_it
         self._highest = lru_cache(maxsize=16384)(self._new_highest)
 
     def peak(self, part: Cell) -> Enclosure | None:

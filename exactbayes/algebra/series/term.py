@@ -12,7 +12,7 @@ import sympy
 from exactbayes.algebra.conditions import Condition
 from exactbayes.algebra.data_passes import is_arithmetic, quotients
 from exactbayes.algebra.data_rows import Columns, columns
-from exactbayes.algebra.loop_cost import holds_inner_sum, is_smooth, term_cost
+from exactbayes.algebra.loop_cost import holds_inner_sum, is_dear_in_bits, is_smooth, term_cost
 from exactbayes.algebra.node import (
     ONE,
     Expr,
@@ -36,7 +36,7 @@ from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.power_sums import BlockSum, TailSum
 from exactbayes.numerics.taylor_model import TooWide
 
-_PARAMETER_GUARD_BITS = 32
+_PARAMETER_GUARD_BITS, _LEAST_GUARD_BITS = 32, 4
 _MOST_NEARNESS_BITS = 512
 _COMMON_INDEX = symbol("·k")
 _DEAR_TERM = 500
@@ -304,14 +304,21 @@ def series_term(
     for term in slot[0]:
         if prec <= term.prec <= 2 * prec + _ROUGH_PREC:
             return term
-    is_dear = term_cost(expr, index) >= _DEAR_TERM or holds_inner_sum(expr, index)
-    is_flat_rate = not (free or is_smooth(expr, index) or is_dear)
-    prec = max(prec + -prec % 32, _ROUGH_PREC * is_flat_rate)
-    working = prec + _PARAMETER_GUARD_BITS + max(map(_nearness_bits, given.values()), default=0)
+    prec, guard = _precision_and_guard(expr, index, prec)
+    working = prec + guard + max(map(_nearness_bits, given.values()), default=0)
     values = tuple(Enclosure.of(x, working) if type(x) is Enclosure else x for x in given.values())
     term = SeriesTerm(expr, Scope(working, index, tuple(given), values), prec, is_endless)
     slot[0] = (*slot[0][-_PRECISIONS_HELD:], term)
     return term
+
+
+def _precision_and_guard(expr: Expr, index: Symbol, least: int) -> tuple[int, int]:
+    """Rounded up, so that other questions can use the term too, unless bits are dear."""
+    if is_dear_in_bits(expr):
+        return least + -least % 8, _LEAST_GUARD_BITS
+    is_dear = term_cost(expr, index) >= _DEAR_TERM or holds_inner_sum(expr, index)
+    is_flat_rate = free_symbols(expr) <= {index} and not (is_smooth(expr, index) or is_dear)
+    return max(least + -least % 32, _ROUGH_PREC * is_flat_rate), _PARAMETER_GUARD_BITS
 
 
 def _nearness_bits(x: Real) -> int:

@@ -11,6 +11,11 @@ CAUCHY = "m ~ Flat(); s ~ Density(1/s, Reals(0, oo)); y[i] ~ Cauchy(m, s)"
 WATERBUCK = "theta ~ Uniform(0, 1); N ~ Density(1/N, Integers(1, oo)); y[i] ~ Binomial(N, theta)"
 GROUPS = "s ~ Exponential(rate=1); t[i] ~ Normal(0, sd=s); y[i] ~ Poisson(exp(t[i]))"
 COUNTS = [0, 1, 2, 3, 4, 5, 7, 9, 12, 15]
+RATE = (
+    "theta ~ Uniform(0, 1); lambda ~ Density(1/lambda, Reals(0, oo)); "
+    "N ~ Poisson(lambda/theta); y[i] ~ Binomial(N, theta)"
+)
+HERDS = [53, 57, 66, 67, 72]
 SAMPLE = [1.2, 3.4, 2.2, 0.7, 5.1, 2.9, 2.4, 1.9]
 
 
@@ -31,9 +36,10 @@ QUESTIONS: dict[str, Callable[[], object]] = {
     "Ten groups, a mean": lambda: eb.Model(GROUPS).observe(y=COUNTS)["s"].mean(),
     "Ten groups, a median": lambda: eb.Model(GROUPS).observe(y=COUNTS)["s"].median(),
     "Ten groups, one group's mean": lambda: eb.Model(GROUPS).observe(y=COUNTS)["t[1]"].mean(),
-    "Waterbuck, median of theta": lambda: (
-        eb.Model(WATERBUCK).observe(y=[53, 57, 66, 67, 72])["theta"].median()
-    ),
+    "Waterbuck, median of theta": lambda: eb.Model(WATERBUCK).observe(y=HERDS)["theta"].median(),
+    "Waterbuck, median of lambda": lambda: eb.Model(RATE).observe(y=HERDS)["lambda"].median(),
+    "Waterbuck, mode of lambda": lambda: eb.Model(RATE).observe(y=HERDS)["lambda"].mode(),
+    "Waterbuck, median of N*theta": lambda: eb.Model(RATE).observe(y=HERDS)["N*theta"].median(),
 }
 
 

@@ -13,6 +13,7 @@ from plane_cases import (
     LINE,
     POSITIVE,
     SEPARATED,
+    UNIT,
     a,
     b,
     double,
@@ -21,7 +22,7 @@ from plane_cases import (
 from sympy import Rational, oo
 
 from exactbayes.algebra.conditions import AtMost, Equal, If, Less
-from exactbayes.algebra.elementary import Exp, power
+from exactbayes.algebra.elementary import Absolute, Exp, power
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
@@ -130,3 +131,16 @@ def test_gamma_tails_in_doubles_are_within_their_stated_error(shape, z):
         log, error = rough(DOUBLES, (shape, 0.0), (end, 0.0))
         truth = Enclosure.of(exact.enclose(Fraction(shape), Fraction(end), prec=80), 80).log()
         assert abs(log - float(truth)) <= error < 1e-6
+
+
+def test_a_funnel_is_not_recentred_on_another_factor():
+    body = Exp(-a - Absolute(b) / a) / a / (1 + 2 * Exp(-b))
+    mirror = Exp(-a - Absolute(b) / a) / a / (1 + Exp(b) / 2)  # The two fractions add up to 1.
+    found = Evaluation(30).enclosure(double(body, POSITIVE) + double(mirror, POSITIVE))
+    assert found.overlaps(2) and found.accuracy() > 25
+
+
+def test_a_pole_at_an_upper_end_keeps_its_digits():
+    body = power(1 - a, -Rational(9, 10)) * Exp(-b * a) * a
+    found = Evaluation(30).enclosure(double(body, UNIT, POSITIVE))
+    assert found.overlaps(10) and found.accuracy() > 25

@@ -16,10 +16,9 @@ from exactbayes.algebra.plane.reading import Part, costly_constants, parts_of
 from exactbayes.errors import ImproperError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.plane.double import double_integral, single_integral
-from exactbayes.numerics.plane.formula import ZERO, Formula, number
+from exactbayes.numerics.plane.formula import ZERO, Formula, Range, number
 from exactbayes.numerics.plane.inner_integral import enclosed
 from exactbayes.numerics.plane.integrand import Integrand
-from exactbayes.numerics.plane.sampler import Range
 from exactbayes.numerics.plane.verdict import FINITE
 
 Method = Callable[[Integrand, int], Enclosure]

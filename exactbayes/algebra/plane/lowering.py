@@ -41,10 +41,9 @@ from exactbayes.errors import LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.plane import formula as f
 from exactbayes.numerics.plane import tails
-from exactbayes.numerics.plane.formula import CONSTANT_BITS, ONE, Formula, Op, Special
+from exactbayes.numerics.plane.formula import CONSTANT_BITS, ONE, Formula, Op, Range, Special
 from exactbayes.numerics.plane.inner_integral import inner_integral
 from exactbayes.numerics.plane.polynomials import affine
-from exactbayes.numerics.plane.sampler import Range
 
 Meanings = Mapping[Symbol, Formula]
 

@@ -30,8 +30,7 @@ from exactbayes.algebra.plane.lowering import lowered, lowered_range, without_wh
 from exactbayes.algebra.substitution import substitute
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane import formula as f
-from exactbayes.numerics.plane.formula import Formula, Op, X, Y
-from exactbayes.numerics.plane.sampler import Range
+from exactbayes.numerics.plane.formula import Formula, Op, Range, X, Y
 from exactbayes.numerics.plane.signs import bounding_box
 
 ROUGH_BITS = 24

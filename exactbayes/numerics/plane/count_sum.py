@@ -18,12 +18,12 @@ from exactbayes.numerics.enclosure import Enclosure
 from exactbayes.numerics.plane.arithmetic import Arithmetic
 from exactbayes.numerics.plane.chart import Anchor, Place
 from exactbayes.numerics.plane.double import double_integral, estimated
-from exactbayes.numerics.plane.formula import ZERO, Spend, Y, number, substituted
+from exactbayes.numerics.plane.formula import ZERO, Range, Spend, Y, number, substituted
 from exactbayes.numerics.plane.integrand import Integrand
 from exactbayes.numerics.plane.logarithm import Factored, factored
 from exactbayes.numerics.plane.obstacles import TooSharp, Unevaluable
 from exactbayes.numerics.plane.rules import Estimate, added
-from exactbayes.numerics.plane.sampler import Range, Sampler
+from exactbayes.numerics.plane.sampler import Sampler
 from exactbayes.numerics.plane.section import Section
 from exactbayes.numerics.plane.survey import Survey
 from exactbayes.numerics.plane.sweep import Surveyed, Sweep

@@ -23,7 +23,8 @@ WORK_LIMIT = 30_000_000
 MOST_BITS_IN_DOUBLES = 45
 _MOST_BITS = CONSTANT_BITS - 64
 _TRIAL_BITS = 24
-_TRIAL_WORK_OF_A_TABLE = 60_000
+_PRINTED_BITS, _WORK_OF_A_TABLE = 28, 170_000
+"""In doubles, for the printed digits. In decimals it grows like the cube of the bits."""
 
 Total = Callable[[Sweep, Survey, int], Estimate]
 Surveyor = Callable[[Sweep], Survey | None]
@@ -49,15 +50,18 @@ def estimated(
     """Runs `total`, which adds up the lines over exp(scale), in the first arithmetic that does."""
     tables = sum(part.is_inner_integral for part in subformulas(integrand.formula))
     advice = f"Fewer digits{', or fewer distinct groups,' if tables else ''} would help."
+    if prec > MOST_BITS_IN_DOUBLES:
+        advice += " float(value) needs 17; float(value.digits(8)) is far cheaper."
     with _CountedWork("This estimated integral", WORK_LIMIT, advice) as work:
         if prec > _MOST_BITS:
             work.spend(math.inf)
         # The work is foretold where it can be, so that a refusal need not wait for the limit.
-        growth = (prec / _TRIAL_BITS) ** 2 * _arithmetics(prec)[0].slowness
-        if tables * _TRIAL_WORK_OF_A_TABLE * growth > WORK_LIMIT:
+        growth = 1.3 * (prec / _PRINTED_BITS) ** 3 if prec > MOST_BITS_IN_DOUBLES else 1
+        if tables * _WORK_OF_A_TABLE * growth > WORK_LIMIT:
             work.spend(math.inf)
         if prec > MOST_BITS_IN_DOUBLES and survey_of is Sweep.survey and not tables:
             _by_any_arithmetic(integrand, _TRIAL_BITS, total, survey_of, work)
+            growth = (prec / _TRIAL_BITS) ** 2 * _arithmetics(prec)[0].slowness
             if work.spent * growth > WORK_LIMIT:
                 work.spend(math.inf)
         return _by_any_arithmetic(integrand, prec, total, survey_of, work)

@@ -11,12 +11,11 @@ from exactbayes.numerics.enclosure import Enclosure, Exact
 from exactbayes.numerics.plane.arithmetic import DOUBLES
 from exactbayes.numerics.plane.chart import Place
 from exactbayes.numerics.plane.features import Features
-from exactbayes.numerics.plane.formula import ZERO, number
+from exactbayes.numerics.plane.formula import ZERO, Range, number
 from exactbayes.numerics.plane.line import Line
 from exactbayes.numerics.plane.obstacles import Obstacle, Unevaluable
 from exactbayes.numerics.plane.profile import Function
 from exactbayes.numerics.plane.rules import Estimate
-from exactbayes.numerics.plane.sampler import Range
 from exactbayes.numerics.plane.section import Section
 from exactbayes.numerics.plane.thrift import ROUGH_BITS
 from exactbayes.numerics.progress import Work

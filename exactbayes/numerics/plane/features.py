@@ -17,6 +17,7 @@ from exactbayes.numerics.plane.formula import (
     Op,
     X,
     Y,
+    absolute,
     exp,
     product,
     subformulas,
@@ -60,8 +61,9 @@ def _applied(formulas: Iterable[Formula], part: Formula) -> list[Formula]:
 
 
 def singular_points(formula: Formula, box: Box) -> list[Formula]:
-    """The values of X at which a logarithm, a root or a divisor that is free of Y vanishes."""
-    found: list[Formula] = []
+    """The values of X at which a factor, a logarithm, a root or a divisor vanishes for all Y."""
+    terms = (term for base, _ in formula.factors() for term, _ in base.terms() if term != X)
+    found = [base for term in (formula, *terms) for base, _ in term.factors()]
     for part in subformulas(formula):
         if part.op in (Op.LOG, Op.LOG_GAMMA):
             found.append(part.args[0])
@@ -146,6 +148,9 @@ def spine(logs: Formula) -> Formula | None:
     sums = (part for part in subformulas(logs)[:-1] if part.op is Op.SUM)
     lines = (quadratic_in(part, Y) or [] for part in sums)
     roots = {over_one_denominator(-line[0] / line[1]) for line in lines if len(line) == 2}
+    mixed = (term for term, _ in logs.terms() if len(term.variables) > 1)
+    if any(pair in ((Y, 2), (absolute(Y), 1)) for term in mixed for pair in term.factors()):
+        roots.add(ZERO)  # A funnel's neck is there already.
     return roots.pop() if len(roots) == 1 and all(map(affine, roots)) else None
 
 

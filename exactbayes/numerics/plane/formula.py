@@ -162,6 +162,10 @@ class Formula:
         return product([(self, exponent)])
 
 
+Range = tuple[Formula | None, Formula | None]
+"""None is an infinite end. An end may depend on the variables before its own."""
+
+
 def number(value: Exact) -> Formula:
     return Formula(Op.SUM, offset=value)
 

@@ -20,11 +20,10 @@ from exactbayes.numerics.plane.chart import Chart, Place
 from exactbayes.numerics.plane.count_sum import sum_across
 from exactbayes.numerics.plane.double import MOST_BITS_IN_DOUBLES, WORK_LIMIT
 from exactbayes.numerics.plane.features import singular_points
-from exactbayes.numerics.plane.formula import Demand, Formula, Special, Spend, X, number
+from exactbayes.numerics.plane.formula import Demand, Formula, Range, Special, Spend, X, number
 from exactbayes.numerics.plane.integrand import Integrand, recentred
-from exactbayes.numerics.plane.obstacles import Obstacle
+from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach
 from exactbayes.numerics.plane.rules import Estimate
-from exactbayes.numerics.plane.sampler import Range
 from exactbayes.numerics.plane.sweep import Sweep
 from exactbayes.numerics.plane.table import Table
 from exactbayes.numerics.progress import Work
@@ -112,7 +111,13 @@ class _InnerIntegral:
             # In decimals, one value to all the bits costs less than several as more are asked for.
             prec = demand.bits if arithmetic is DOUBLES else demand.bits + -demand.bits % _STRIDE
             across = sum_across if self._is_sum else _integral_across
-            (value, _, error), scale = across(integrand, place, prec, arithmetic, demand.spend)
+            try:
+                found, scale = across(integrand, place, prec, arithmetic, demand.spend)
+            except OutOfReach:  # A power that is barely integrable has mass beyond any double.
+                with (wider := decimals(prec // 3 + 7)).active():
+                    at = place[0], wider.of(place[1])
+                    found, scale = across(integrand, at, prec, wider, demand.spend)
+            value, error = of(found.value), of(found.error)
             if value > 2 * error:
                 log = arithmetic.log(value) + of(scale + integrand.log_constant)
                 return log, error / (value - error) + abs(log) * arithmetic.epsilon

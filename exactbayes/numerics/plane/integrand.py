@@ -12,6 +12,7 @@ from exactbayes.numerics.plane.formula import (
     ONE,
     ZERO,
     Formula,
+    Range,
     X,
     Y,
     product,
@@ -20,7 +21,6 @@ from exactbayes.numerics.plane.formula import (
 )
 from exactbayes.numerics.plane.logarithm import Factored, factored, split_at
 from exactbayes.numerics.plane.polynomials import affine
-from exactbayes.numerics.plane.sampler import Range
 from exactbayes.numerics.plane.signs import Box, bounding_box
 
 

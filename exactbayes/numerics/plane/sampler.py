@@ -8,14 +8,11 @@ from functools import lru_cache, partial
 
 from exactbayes.numerics.plane.arithmetic import DOUBLES, Arithmetic, Number, Rounded, decimals
 from exactbayes.numerics.plane.chart import Anchor, Chart, Place
-from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, Formula, Spend
+from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, Formula, Range, Spend
 from exactbayes.numerics.plane.logarithm import Factored, for_decimals, for_doubles, split_at
 from exactbayes.numerics.plane.obstacles import Unevaluable
 from exactbayes.numerics.plane.rules import Estimate
 from exactbayes.numerics.plane.tape import Tape
-
-Range = tuple[Formula | None, Formula | None]
-"""None is an infinite end. An end may depend on the variables before its own."""
 
 _MORE_DIGITS = (16, 60, 180)
 _OVERHEAD = 5
@@ -29,7 +26,7 @@ _MOST_INNER_BITS_IN_DOUBLES = 40
 @lru_cache(maxsize=64)
 def _tape(outputs: tuple[Formula, ...], ranges: tuple[Range, ...], arithmetic: Arithmetic) -> Tape:
     ends = [end or ZERO for pair in ranges for end in (*pair, None)]
-    return Tape([*ends, *outputs], arithmetic, len(ranges))
+    return Tape([*ends, *outputs], arithmetic, ranges)
 
 
 @lru_cache(maxsize=32)
@@ -78,7 +75,7 @@ class Reader:
         point = start + arithmetic.of(place[1])
         error += abs(point) * arithmetic.epsilon + arithmetic.tiny
         self._spend(self._tape.costs[self._stage] + _OVERHEAD)
-        self._tape.advance(self._stage, (point, error), self._values, self._errors)
+        self._tape.advance(self._stage, place, (point, error), self._values, self._errors)
 
     def read(self) -> list[Rounded]:
         return [(self._values[slot], self._errors[slot]) for slot in self._slots]

@@ -8,8 +8,8 @@ from functools import partial
 from exactbayes.numerics.plane.arithmetic import Arithmetic, Number, Rounded
 from exactbayes.numerics.plane.chart import Place
 from exactbayes.numerics.plane.features import Features
-from exactbayes.numerics.plane.formula import Spend
-from exactbayes.numerics.plane.sampler import Range, Reader
+from exactbayes.numerics.plane.formula import Range, Spend
+from exactbayes.numerics.plane.sampler import Reader
 from exactbayes.numerics.plane.sign_changes import sign_changes
 from exactbayes.numerics.plane.survey import Peak, Survey, Terrain, thinned
 

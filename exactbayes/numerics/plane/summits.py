@@ -12,11 +12,11 @@ from exactbayes.numerics.plane.arithmetic import DOUBLES
 from exactbayes.numerics.plane.chart import Anchor, Place
 from exactbayes.numerics.plane.concavity import is_concave
 from exactbayes.numerics.plane.features import line_features
-from exactbayes.numerics.plane.formula import ONE, Formula, Op, variable
+from exactbayes.numerics.plane.formula import ONE, Formula, Op, Range, variable
 from exactbayes.numerics.plane.logarithm import Factored, factored
 from exactbayes.numerics.plane.obstacles import Obstacle, Unevaluable
 from exactbayes.numerics.plane.polynomials import affine
-from exactbayes.numerics.plane.sampler import Range, Sampler
+from exactbayes.numerics.plane.sampler import Sampler
 from exactbayes.numerics.plane.section import Section
 from exactbayes.numerics.plane.signs import bounding_box
 from exactbayes.numerics.plane.survey import Peak

@@ -13,7 +13,8 @@ from operator import itemgetter, mul
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Enclosure
 from exactbayes.numerics.plane.arithmetic import Arithmetic, Number, Rounded
-from exactbayes.numerics.plane.formula import Demand, Formula, Op, subformulas
+from exactbayes.numerics.plane.chart import Place
+from exactbayes.numerics.plane.formula import Demand, Formula, Op, Range, number, subformulas
 
 Registers = list[Number]
 Step = Callable[[Registers, Registers], Rounded]
@@ -23,10 +24,15 @@ _LARGEST_SPECIAL_ARGUMENT = 10**400
 
 
 class Tape:
-    """Stage k takes variable k and works out what needs no later one."""
+    """Stage k takes variable k and works out what needs no later one.
 
-    def __init__(self, outputs: Sequence[Formula], arithmetic: Arithmetic, count: int = 2) -> None:
-        self.arithmetic = arithmetic
+    Its last two registers hold the place of the newest variable, and the demand on inner integrals.
+    """
+
+    def __init__(
+        self, outputs: Sequence[Formula], arithmetic: Arithmetic, ranges: Sequence[Range]
+    ) -> None:
+        self.arithmetic, count = arithmetic, len(ranges)
         parts = [part for part in subformulas(*outputs) if part.op is not Op.VARIABLE]
         slots = {Formula(Op.VARIABLE, offset=k): k for k in range(count)}
         slots |= {part: count + k for k, part in enumerate(parts)}
@@ -38,17 +44,21 @@ class Tape:
             for part in parts:
                 stage = max(part.variables, default=-1)
                 built = _STEPS[part.op](part, [slots[arg] for arg in part.args], arithmetic)
+                if part.op is Op.SUM and [arg.op for arg in part.args] == [Op.VARIABLE]:
+                    built = _from_an_end(part, ranges[stage], built, arithmetic)
                 self._stages[stage].append((slots[part], built))
                 self.costs[max(stage, 0)] += _cost(part, arithmetic)
             self._constants = ([arithmetic.nan] * len(slots), [arithmetic.nan] * len(slots))
             self._run(-1, *self._constants)
 
     def registers(self, demand: Demand | None = None) -> tuple[Registers, Registers]:
-        """Fresh room for the values and their errors. The last value is for inner integrals."""
-        return [*self._constants[0], demand], self._constants[1].copy()
+        """Fresh room for the values and their errors."""
+        return [*self._constants[0], None, demand], self._constants[1].copy()
 
-    def advance(self, stage: int, given: Rounded, values: Registers, errors: Registers) -> None:
-        values[stage], errors[stage] = given
+    def advance(
+        self, stage: int, place: Place, given: Rounded, values: Registers, errors: Registers
+    ) -> None:
+        values[-2], (values[stage], errors[stage]) = place, given
         self._run(stage, values, errors)
 
     def _run(self, stage: int, values: Registers, errors: Registers) -> None:
@@ -68,7 +78,7 @@ def _cost(part: Formula, arithmetic: Arithmetic) -> int:
 
 def _sum(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     offset, total = arithmetic.of(part.offset), arithmetic.total
-    scales = [arithmetic.of(number) for number in part.numbers]
+    scales = [arithmetic.of(scale) for scale in part.numbers]
     sizes, epsilon = [abs(scale) for scale in scales], arithmetic.epsilon
     # Each error is at least epsilon times its value, so it covers the product's rounding too.
     own = abs(offset) * epsilon / 2
@@ -85,6 +95,22 @@ def _sum(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
         total(map(mul, scales, take(v))) + offset,
         sum(map(mul, sizes, take(e))) + own,
     )
+
+
+def _from_an_end(part: Formula, ends: Range, plain: Step, arithmetic: Arithmetic) -> Step:
+    """A multiple of the distance from an end, as 1 - p is, keeps the digits of the place."""
+    root, slope = number(-Fraction(part.offset) / part.numbers[0]), arithmetic.of(part.numbers[0])
+    if not part.offset or root not in ends:
+        return plain
+    anchor, epsilon, tiny = ends.index(root), 2 * arithmetic.epsilon, arithmetic.tiny
+
+    def distance(v: Registers, e: Registers) -> Rounded:
+        if v[-2][0] != anchor:
+            return plain(v, e)
+        result = slope * arithmetic.of(v[-2][1])
+        return result, abs(result) * epsilon + tiny
+
+    return distance
 
 
 def _product(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
@@ -209,7 +235,7 @@ def _gamma_difference(part: Formula, slots: list[int], arithmetic: Arithmetic) -
 
 def _piecewise(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     i = slots[0]
-    zero, one, at_zero = (arithmetic.of(number) for number in (0, 1, part.offset))
+    zero, one, at_zero = (arithmetic.of(value) for value in (0, 1, part.offset))
 
     def chosen(v: Registers, e: Registers) -> Rounded:
         if v[i] != v[i]:
@@ -243,7 +269,7 @@ def _special(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     enclose = special.enclose
     assert enclose is not None
     fixed = [arg.offset if arg.is_number else None for arg in part.args]
-    tracked = [slot for slot, number in zip(slots, fixed, strict=True) if number is None]
+    tracked = [slot for slot, value in zip(slots, fixed, strict=True) if value is None]
 
     def enclosed(value: Number, error: Number) -> Enclosure:
         if value and not 1 < abs(value) * 10**200 < _LARGEST_SPECIAL_ARGUMENT:
@@ -253,7 +279,7 @@ def _special(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
 
     def evaluated(v: Registers, e: Registers) -> Rounded:
         moving = (enclosed(v[slot], e[slot]) for slot in tracked)
-        arguments = [next(moving) if number is None else number for number in fixed]
+        arguments = [next(moving) if value is None else value for value in fixed]
         try:
             result = Enclosure.of(enclose(*arguments, prec=prec), prec)
         except ModelError as outside:

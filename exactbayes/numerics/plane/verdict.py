@@ -22,6 +22,7 @@ from exactbayes.numerics.plane.formula import (
     ZERO,
     Formula,
     Op,
+    Range,
     X,
     Y,
     log,
@@ -36,7 +37,6 @@ from exactbayes.numerics.plane.majorants import comparable, is_shown_finite, to_
 from exactbayes.numerics.plane.newton_polygon import AXES, Ray, as_quotient, bends, in_order
 from exactbayes.numerics.plane.polynomials import affine, expanded
 from exactbayes.numerics.plane.rates import level_shares, rates_of
-from exactbayes.numerics.plane.sampler import Range
 from exactbayes.numerics.plane.signs import Box, Span, bounding_box
 from exactbayes.numerics.plane.strips import Strip
 from exactbayes.numerics.plane.survey import thinned

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import sympy
 
 from exactbayes.algebra.conditions import FALSE, TRUE, Condition
-from exactbayes.algebra.node import UNDEFINED, Compiled, Expr, Symbol, free_symbols
+from exactbayes.algebra.node import INFINITY, UNDEFINED, Compiled, Expr, Symbol, free_symbols
 from exactbayes.errors import UnsupportedError
 
 if TYPE_CHECKING:
@@ -27,6 +27,26 @@ class Convergence:
     """Where it diverges: oo, -oo, or nan if both signs have infinite mass."""
     condition: Expr | None = None
     """Where it depends on free symbols, and this is known: exactly when it is finite."""
+
+
+class DivergesTo(Condition):
+    """DivergesTo(total, sign): it is sign * oo. It is decided once no symbol is free."""
+
+    label = "diverges"
+
+    @classmethod
+    def fold(cls, total: Expr, sign: Expr) -> Expr | None:
+        if free_symbols(total):
+            return None
+        limit = total.convergence().limit if hasattr(total, "convergence") else total
+        return TRUE if limit is sign * INFINITY else FALSE
+
+    @classmethod
+    def in_sympy(cls, total: Expr, sign: Expr) -> Expr:
+        return sympy.Eq(total, sign * sympy.oo, evaluate=False)
+
+    def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
+        raise UnsupportedError("Convergence cannot be decided inside another sum or integral.")
 
 
 class Converges(Condition):

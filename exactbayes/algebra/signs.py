@@ -104,7 +104,7 @@ def bounds_on(term: Expr, known: Assumptions) -> list[Expr]:
         return [AtMost(ZERO, term.direction * (term - arg)) for arg in term.args]
     if isinstance(term, Floor):
         return [AtMost(term, term.args[0]), Less(term.args[0], term + 1)]
-    if isinstance(term, Element) and isinstance(term.args[0], Data):
+    if isinstance(term, Element) and isinstance(term.args[0], Data) and term.args[0].values:
         data = term.args[0]
         return [AtMost(rational(data.smallest), term), AtMost(term, rational(data.largest))]
     if isinstance(term, Exp):

@@ -164,6 +164,14 @@ def _above_zero(gap: Expr, compare: type[Less | AtMost], x: Symbol, known: Assum
             return AllOf(above, _above_zero(side * bottom, Less, x, known))
 
         return AnyOf(both(1), both(-1))
+    if line and line[0] == x and line[1].as_coeff_Mul()[1].is_Symbol:  # Its slope has either sign.
+        _, slope, offset = line
+        level = tidy(-offset / slope)
+        sides = (
+            AllOf(Less(ZERO, side * slope), _beyond(x, side, level, compare, x, known))
+            for side in (1, -1)
+        )
+        return known.refined(AnyOf(*sides, AllOf(Equal(slope, ZERO), compare(ZERO, offset))))
     return _quadratic(gap, compare, x, known)
 
 

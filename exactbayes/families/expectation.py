@@ -19,8 +19,8 @@ from exactbayes.algebra.conditions import (
     conjuncts,
     negation,
 )
-from exactbayes.algebra.convergence import Converges
-from exactbayes.algebra.elementary import Log
+from exactbayes.algebra.convergence import Converges, DivergesTo
+from exactbayes.algebra.elementary import Absolute, Log
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.kernel import Kernel, without_conditions
 from exactbayes.algebra.linear import Terms, as_polynomial, linear_terms
@@ -125,6 +125,19 @@ def weighted_sum(pairs: list[tuple[Expr, Expr]], known: Assumptions) -> Expr:
                 for c, b in cases
             )
             return If(holds, *sums)
+    for position, (weight, mean) in enumerate(pairs):
+        if mean in NOT_FINITE and _may_vanish(weight, known):
+            there = Less(ZERO, known.refined(Absolute(weight)))
+            without = weighted_sum(pairs[:position] + pairs[position + 1 :], known)
+            return If(there, _sum_of(pairs, known.plus(there)), without)
+    return _sum_of(pairs, known)
+
+
+def _may_vanish(weight: Expr, known: Assumptions) -> bool:
+    return bool(free_symbols(weight)) and 0 in known.signs(weight)
+
+
+def _sum_of(pairs: list[tuple[Expr, Expr]], known: Assumptions) -> Expr:
     infinite = [_times(weight, mean, known) for weight, mean in pairs if mean in NOT_FINITE]
     if len(infinite) == 1:
         return infinite[0]
@@ -151,7 +164,12 @@ def _of_polynomial(law: Law, coefficients: dict[int, Expr], known: Assumptions) 
 
     def total(top: Expr) -> Expr:
         if top in NOT_FINITE:
-            return _times(coefficients[degree], top, known)
+            infinite = _times(coefficients[degree], top, known)
+            if not _may_vanish(coefficients[degree], known):
+                return infinite
+            rest = {0: ZERO} | {d: c for d, c in coefficients.items() if d != degree}
+            there = Less(ZERO, known.refined(Absolute(coefficients[degree])))
+            return If(there, infinite, _of_polynomial(law, rest, known))
         lower = (c * finite_branch(moment(d)) for d, c in coefficients.items() if d != degree)
         return sympy.Add(coefficients[degree] * top, *lower)
 
@@ -305,7 +323,8 @@ def or_its_limit(total: Expr, sign: int) -> Expr:
     if verdict.is_finite is not None:
         return total if verdict.is_finite else verdict.limit
     finite_if = Converges(total) if verdict.condition is None else verdict.condition
-    return If(finite_if, total, sign * INFINITY if sign else UNDEFINED)
+    either = If(DivergesTo(total, 1), INFINITY, If(DivergesTo(total, -1), -INFINITY, UNDEFINED))
+    return If(finite_if, total, sign * INFINITY if sign else either)
 
 
 def tail_reason(law: Law) -> Phrase:

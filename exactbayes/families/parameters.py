@@ -65,7 +65,8 @@ class Parameter:
 
 
 def is_a_bare_one(given: object) -> bool:
-    return isinstance(given, Number) and given == 1
+    is_number = isinstance(given, Number)
+    return is_number and given == 1
 
 
 def one_spelling(

@@ -9,7 +9,7 @@ import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
-from exactbayes.algebra.conditions import FALSE, TRUE
+from exactbayes.algebra.conditions import FALSE, TRUE, AllOf
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol
 from exactbayes.algebra.tidy import tidy
@@ -29,10 +29,10 @@ D = TypeVar("D", bound=Distribution)
 def distribution_from(integration: Integration, kernel: Kernel, known: Assumptions) -> Distribution:
     """The distribution proportional to the kernel that was integrated, which is not all zero."""
     x, pieces = integration.variable, integration.pieces
-    if integration.finite_if is not FALSE and all(p.member and p.sign > 0 for p in pieces):
+    common = Kernel.common_to([piece.mass for piece in pieces])
+    if integration.finite_if is not FALSE and all(_is_component(p, common, known) for p in pieces):
         if len(pieces) == 1:
             return _named(pieces[0])
-        common = Kernel.common_to([piece.mass for piece in pieces])
         shares: dict[tuple[object, ...], tuple[Distribution, Expr]] = {}
         for piece in pieces:  # Components that are the same go together.
             key = type(piece.member), piece.member and piece.member.args, piece.span, piece.change
@@ -48,6 +48,16 @@ def distribution_from(integration: Integration, kernel: Kernel, known: Assumptio
     moving = kernel.split(x)[0]
     inside = known.plus(span.surely_contains(x))
     return Density.over(inside.refined(moving.expr), x, span)
+
+
+def _is_component(piece: Piece, common: Kernel, known: Assumptions) -> bool:
+    """One that exists only for some values of the symbols must be valid for the others too."""
+    if piece.member is None or piece.sign < 0:
+        return False
+    if piece.mass.conditions == common.conditions:
+        return True
+    valid = AllOf(piece.member.domain(), piece.span.is_filled())
+    return bool(known.plus(common.condition).holds(valid))
 
 
 def _named(piece: Piece) -> Distribution:

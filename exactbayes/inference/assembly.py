@@ -53,9 +53,12 @@ def assemble(
     return _Assembler(observations, questions, held).posterior()
 
 
-def assemble_likelihood(observations: Observations) -> Joint:
-    """Its unknowns are only what was observed through an event, and has yet to be integrated."""
-    return _Assembler(observations, (), ()).likelihood()
+def assemble_likelihood(observations: Observations, of: Collection[Symbol] = ()) -> Joint:
+    """Its unknowns have yet to be integrated.
+
+    They are what was observed through an event, and whatever lies between the data and `of`.
+    """
+    return _Assembler(observations, (), ()).likelihood(of)
 
 
 class _Assembler:
@@ -119,8 +122,13 @@ class _Assembler:
     def _is_observed_by_event(self, variable: Variable) -> bool:
         return self.observations.is_observed_by_event(variable, self.events)
 
-    def likelihood(self) -> Joint:
-        subjects = self._of_priors(list(filter(self._is_observed_by_event, self.variables)))
+    def likelihood(self, of: Collection[Symbol]) -> Joint:
+        hidden, above = [], set(of)
+        for variable in (v for v in self.variables if v.unknowns):
+            is_between = not (variable.kernel.symbols - variable.symbols).isdisjoint(above)
+            above |= variable.symbols if is_between else set()
+            hidden += [variable] if is_between or self._is_observed_by_event(variable) else []
+        subjects = self._of_priors(hidden)
         return with_equalities_solved(replace(self._with_data(subjects), deferred=None))[0]
 
     def posterior(self) -> Assembled:
@@ -133,9 +141,9 @@ class _Assembler:
         joint = joint.noting(*narration.bayes_rule(joint, prior.kernel, self.data))
         if joint.is_surely_proper and self._is_likelihood_a_probability:
             joint = replace(joint, majorant=replace(prior, deferred=None))
-        joint, fixed = with_equalities_solved(joint)
+        joint, fixed = with_equalities_solved(self._with_free_components(joint))
         self.questions = [substitute(question, fixed) for question in self.questions]
-        joint = self._with_free_components(with_deferred_settled(joint)).with_ranges_of_counts()
+        joint = with_deferred_settled(joint).with_ranges_of_counts()
         for question in self.questions:
             refuse_undefined(question, joint)
         joint, questions = with_counts_combined(joint, self.questions)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from exactbayes.algebra.node import Symbol, depends
+from exactbayes.algebra.node import Expr, Symbol, depends, symbol
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_sums_split
 from exactbayes.display.steps import Formula, Step, Steps, phrase
 from exactbayes.errors import (
     ModelError,
 )
+from exactbayes.inference.pieces import moves
 from exactbayes.inference.posterior import Posterior
+from exactbayes.inference.program import is_random
+from exactbayes.integration.cases import has_kink
 from exactbayes.values.value import Value
 
 
@@ -29,12 +32,32 @@ def bayes_factor(first: Posterior, second: Posterior) -> Value:
                 "A Bayes factor compares models on the same observations, but what was observed "
                 f"of {y.name} differs."
             )
+        if _steps_in(first, y) != _steps_in(second, y):
+            raise ModelError(
+                f"The two models censor {y.name} differently, so a value may have a probability "
+                "in one and a density in the other."
+            )
     top, bottom = first.evidence(), second.evidence()
     ratio = Value.of(tidy(top.formula / bottom.formula), top.scope | bottom.scope)
     last = Step(
         "Bayes factor", (Formula("B", "=", ratio),), phrase("It is the ratio of the two evidences.")
     )
     return Value.of(ratio.formula, ratio.scope, Steps((*top.steps(), *bottom.steps(), last)))
+
+
+def _steps_in(posterior: Posterior, y: Symbol) -> Expr | None:
+    """The form of an observed definition that has atoms, whatever its unknowns are called."""
+    network, statement = posterior.observations.network, posterior.program.owner[y]
+    if is_random(statement) or not any(depends(fact, y) for fact in posterior.program.facts):
+        return None
+    form = network.expanded(statement.right, statement.index, network.plates.get(y))
+    reals = tuple(x for x, unknown in network.unknowns.items() if not unknown.is_discrete)
+    if not (moves(form, reals) and has_kink(form, *reals)):
+        return None
+    blank = dict.fromkeys(network.unknowns, symbol("·unknown"))
+    return substitute(
+        form, blank | {network.plates[y].index: symbol("·index")} if statement.index else blank
+    )
 
 
 def _what_is_known(posterior: Posterior, y: Symbol) -> tuple[object, ...]:

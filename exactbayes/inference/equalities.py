@@ -16,15 +16,20 @@ from exactbayes.algebra.conditions import (
     TRUE,
     AllOf,
     AnyOf,
+    AtMost,
+    Comparison,
     Equal,
     If,
     Less,
     negation,
 )
+from exactbayes.algebra.elementary import Floor
 from exactbayes.algebra.kernel import Kernel
+from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import (
     ONE,
     ZERO,
+    Binder,
     Expr,
     Symbol,
     depends,
@@ -33,7 +38,7 @@ from exactbayes.algebra.node import (
     fresh_symbol,
     walk,
 )
-from exactbayes.algebra.solving import isolated
+from exactbayes.algebra.solving import is_bound, isolated
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
@@ -97,13 +102,19 @@ def with_equalities_solved_by_row(joint: Joint) -> Joint:
 def _first_equality(joint: Joint) -> _Equality | None:
     """One between counts, or such as floor(x) == 2, is an event like any other."""
     equalities = (c for c in joint.kernel.conditions if isinstance(c, Equal))
-    events = [event for event in equalities if moves(event.gap, joint.reals)]
+    events = [event for event in equalities if _needs_solving(event.gap, joint.reals)]
     if not events:
         return None
     # Solving a smooth one may give another an atom, as x == 2 does min(x, z) == 2.
     event = min(events, key=lambda event: has_kink(event.gap, *joint.reals))
     rest = replace(joint, kernel=joint.kernel.without(Kernel.where(*events)))
     return _Equality(event, rest, tuple(other for other in events if other != event))
+
+
+def _needs_solving(gap: Expr, reals: tuple[Symbol, ...]) -> bool:
+    """Besides what has a density, a sum of steps such as (z > 0) + (z > 1)."""
+    steps = [part for part in walk(gap) if isinstance(part, Comparison) and depends(part, *reals)]
+    return moves(gap, reals) or (len(steps) > 1 and not gap.has(Floor, Binder))
 
 
 @dataclass(frozen=True)
@@ -138,6 +149,8 @@ class _Equality:
     @cached_property
     def is_atom(self) -> Expr:
         """A condition on the constants."""
+        if all(piece.is_flat for piece in self._pieces):
+            return TRUE
         conditions = []
         for region, is_hit in self._atoms:
             if depends(is_hit, *self.joint.symbols):
@@ -187,7 +200,14 @@ class _Equality:
         found = changed(joint, x, new, function)
         if found is None:
             return None
-        kernel = found.joint.kernel.substituted({new: value}, joint.known)
+        kernel, prior = found.joint.kernel, joint.unknown(x).prior
+        if (
+            prior
+            and slope_and_offset(function, x)
+            and (prior.reaches_its_ends or prior.span() == Span())
+        ):
+            kernel = _with_ends(kernel, new)
+        kernel = kernel.substituted({new: value}, joint.known)
         unknowns = tuple(unknown for unknown in joint.unknowns if unknown.symbol != x)
         after = replace(found.joint, kernel=kernel, unknowns=unknowns)
         at = ZERO if kernel.is_zero else tidy(substitute(found.change.old_formula, {new: value}))
@@ -227,3 +247,9 @@ class _Equality:
 
     def refusal(self, problem: str) -> UnsupportedError:
         return UnsupportedError(f"{to_text(self.event)} {problem}. Observe a narrow range instead.")
+
+
+def _with_ends(kernel: Kernel, x: Symbol) -> Kernel:
+    """They have probability zero, but a datum may lie on one, as a lifetime of 0 does."""
+    closed = (AtMost(*c.args) if is_bound(c, x) else c for c in kernel.conditions)
+    return kernel.factors() * Kernel.where(*closed)

@@ -30,7 +30,7 @@ from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import Formula, Step, Steps, phrase
 from exactbayes.display.text import to_text
-from exactbayes.errors import DataError, ModelError
+from exactbayes.errors import DataError, ModelError, UnsupportedError
 from exactbayes.families.choice import Choice
 from exactbayes.inference.assembly import assemble_likelihood
 from exactbayes.inference.elimination import eliminate
@@ -144,14 +144,16 @@ def mle(observations: Observations, written: Expr) -> Value:
             kernel = (Kernel.where(*variable.kernel.conditions) * kernel.factors()).substituted(
                 values, scope.known
             )
+    question = substitute(question, values)
+    names = free_symbols(question) - network.program.symbolic
     best, steps = greatest(
         kernel, sorted(parameters, key=lambda x: (x in names, x.name)), names, scope
     )
-    estimate = tidy(substitute(substitute(question, values), best))
-    if estimate.has(*NOT_FINITE) or depends(estimate, *network.unknowns):
-        raise ModelError(
-            f"The likelihood is not greatest at one finite value of {to_text(written)}."
-        )
+    estimate = tidy(substitute(question, best))
+    if estimate in NOT_FINITE:
+        raise ModelError(f"The likelihood is not greatest at a finite value of {to_text(written)}.")
+    if depends(estimate, *network.unknowns):
+        raise UnsupportedError(f"No one MLE of {to_text(written)} was found; it may not be unique.")
     last_step = (
         Step("maximum", (Formula(phrase("MLE of {}", written), "=", estimate),))
         if not any(isinstance(p, Binder) and not isinstance(p, OverIndex) for p in walk(estimate))

@@ -13,12 +13,14 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, Condition, If
 from exactbayes.algebra.convergence import Converges
-from exactbayes.algebra.elementary import Absolute, sqrt
+from exactbayes.algebra.elementary import Absolute, Largest, sqrt
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
+    INFINITY,
     NOT_FINITE,
     ONE,
     UNDEFINED,
+    ZERO,
     Expr,
     Node,
     Symbol,
@@ -47,6 +49,7 @@ from exactbayes.families.law import by_cases
 from exactbayes.families.origin import Origin
 from exactbayes.families.recognition import distribution_from
 from exactbayes.inference.elimination import children_first, eliminate, listed_terms, obstacles
+from exactbayes.inference.finiteness import proper_but_for_ties
 from exactbayes.inference.joint import Elimination, Joint
 from exactbayes.inference.narration import left_to_numerics
 from exactbayes.inference.numeric_core import MOST_COMBINATIONS, count_of, is_lazy, nested_total
@@ -97,8 +100,12 @@ class Factorisation:
         core = self.core
         if core.improper_because:
             return Propriety(FALSE, core.improper_because)
-        if core.is_surely_proper:
-            return Propriety(TRUE, phrase("every prior is proper"))
+        if not core.is_surely_proper:
+            return self._propriety_by_asymptotics()
+        return proper_but_for_ties(core, self._propriety_by_asymptotics)
+
+    def _propriety_by_asymptotics(self) -> Propriety:
+        core = self.core
         conditions, reason = [], phrase("each integral is finite")
         for part in self._parts:
             for total in sympy.Add.make_args(nested_total(part, ONE)):
@@ -136,22 +143,37 @@ class Factorisation:
         is_safe = (
             not self.core.eliminated or known.direction(function) or is_bounded(function, known)
         )
-        if is_safe or len(self.joint.unknowns) == 1 or mean in NOT_FINITE:
+        if is_safe or len(self.joint.unknowns) == 1 or mean is UNDEFINED:
             return mean
         # Taking conditional means first is sound only if the mean of the absolute value is finite.
-        square = self._mean(function**2)
-        if not may_be_infinite(square):
-            return mean
-        root = self._mean(function**2, finish=sqrt)
-        if not may_be_infinite(root):
-            return mean
-        if free_symbols(root):
-            return by_cases(root, lambda size: UNDEFINED if size in NOT_FINITE else mean)
-        size = self._mean(Absolute(function))
-        if size not in NOT_FINITE:
-            return mean
-        above, below = (self._mean((Absolute(function) + side * function) / 2) for side in (1, -1))
-        return above - below
+        if not may_be_infinite(mean):
+            if not may_be_infinite(self._mean(function**2)):
+                return mean
+            root = self._mean(function**2, finish=sqrt)
+            if not may_be_infinite(root):
+                return mean
+            if free_symbols(root):
+                return by_cases(root, lambda size: UNDEFINED if size in NOT_FINITE else mean)
+            if self._mean(Absolute(function)) not in NOT_FINITE:
+                return mean
+        return self._by_parts(function, mean)
+
+    def _by_parts(self, function: Expr, mean: Expr) -> Expr:
+        """Of a function of either sign whose mean may not be finite. `mean` is the iterated one."""
+        if function.is_Add:
+            means = [self.expect(term) for term in function.args]
+            infinite = [each for each in means if may_be_infinite(each)]
+            if len(infinite) <= 1 or set(infinite) in ({INFINITY}, {-INFINITY}):
+                return weighted_sum([(ONE, each) for each in means], self.joint.known)
+        above, below = (self._mean(Largest(side * function, ZERO)) for side in (1, -1))
+
+        def difference(up: Expr, down: Expr) -> Expr:
+            is_finite = up not in NOT_FINITE and down not in NOT_FINITE
+            if is_finite:
+                return up - down if finite_branch(mean) in NOT_FINITE else finite_branch(mean)
+            return (up if up in NOT_FINITE else ZERO) - (down if down in NOT_FINITE else ZERO)
+
+        return by_cases(above, lambda up: by_cases(below, lambda down: difference(up, down)))
 
     def _for(self, function: Expr) -> Factorisation:
         """Several counts inside one function are quicker to loop over than to take in turn."""

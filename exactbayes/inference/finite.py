@@ -9,11 +9,12 @@ import sympy
 
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ZERO, Expr, Symbol, free_symbols
+from exactbayes.algebra.node import UNDEFINED, ZERO, Expr, Symbol, free_symbols
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_exact_parts
 from exactbayes.algebra.vectors import Data, Element, Vector
 from exactbayes.display.steps import DensityOf, Step, Steps, Table, phrase
+from exactbayes.errors import ModelError
 from exactbayes.families.bernoulli import Bernoulli
 from exactbayes.families.categorical import Categorical
 from exactbayes.families.choice import MOST_LISTED, POSITION, Choice
@@ -95,6 +96,8 @@ def _listing(joint: Joint, question: Expr, cells: _Cells) -> Distribution:
     weights: dict[Expr, Expr] = {}
     for point, weight in cells:
         value = tidy(substitute(question, point))
+        if value is UNDEFINED:
+            raise ModelError("The quantity is 0/0 with a probability above zero.")
         weights[value] = weights.get(value, ZERO) + weight
     total = sympy.Add(*weights.values())
     if total is ZERO:

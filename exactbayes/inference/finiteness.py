@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from exactbayes.algebra.assumptions import Assumptions
@@ -17,7 +19,8 @@ from exactbayes.algebra.tidy import with_sums_split
 from exactbayes.algebra.witness import witness
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
-from exactbayes.errors import ImproperError, UnsupportedError
+from exactbayes.errors import ImproperError, LimitError, UnsupportedError
+from exactbayes.families.density import Propriety
 from exactbayes.inference import narration
 from exactbayes.inference.joint import Joint
 
@@ -64,6 +67,19 @@ def with_finite_total(joint: Joint, finite_if: Expr, x: Symbol) -> Joint:
             if is_bound(isolated(condition, y, joint.known), y):
                 joint = replace(joint, kernel=joint.kernel * Kernel.where(condition))
     return joint
+
+
+def proper_but_for_ties(joint: Joint, by_asymptotics: Callable[[], Propriety]) -> Propriety:
+    """Under proper priors the total is finite for almost all data, but perhaps not for tied ones.
+
+    So only a verdict that it is infinite counts, and only where the data have a density.
+    """
+    is_numeric = joint.kernel.symbols <= set(joint.symbols)
+    if joint.data and is_numeric and not joint.majorant:
+        with suppress(UnsupportedError, LimitError):
+            if (found := by_asymptotics()).finite_if is FALSE:
+                return found
+    return Propriety(TRUE, phrase("every prior is proper"))
 
 
 def _fails_only_on_a_null_set(joint: Joint, condition: Expr) -> bool:

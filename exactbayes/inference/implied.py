@@ -10,6 +10,8 @@ from functools import cached_property
 from statistics import NormalDist
 from typing import Any
 
+import sympy
+
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Condition, Equal, If, Less, conjuncts
@@ -44,6 +46,7 @@ from exactbayes.inference import narration
 from exactbayes.inference.change_of_variable import each_changed
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
+from exactbayes.inference.grouping import with_parts_named
 from exactbayes.inference.joint import Joint
 from exactbayes.inference.numeric_core import is_lazy, nested_total
 from exactbayes.inference.pieces import pieces_of
@@ -64,7 +67,7 @@ class Implied(Distribution):
         found = Factorisation(joint, last=free_symbols(question))
         core = found.core
         steps = [*found.steps]
-        if not core.is_surely_proper:
+        if not (core.is_surely_proper and found.propriety.verdict):
             steps.append(narration.propriety(found.propriety.finite_if, found.propriety.reason))
         scope = found.scope if found.propriety.finite_if else core.scope
         origin = Origin(new, DensityOf((new,), joint.data), Steps(steps))
@@ -281,6 +284,13 @@ class Implied(Distribution):
         return self._factorisation.expect(substitute(function, {x: self.args[1]}))
 
     def moment_formula(self, order: int) -> Expr:
+        _, question, new = self.args
+        if order == 1 and question.is_Add and question.has(Largest, Smallest):
+            # As in max(x) - min(x): each term may have a law of its own.
+            parts = (with_parts_named(self._joint, term, new) for term in question.args)
+            means = [Factorisation(joint, last=[new]).expect(term) for joint, term in parts]
+            if not any(map(may_be_infinite, means)):
+                return sympy.Add(*means)
         return self._factorisation.expect(self.args[1] ** order)
 
     def entropy_formula(self) -> Expr:

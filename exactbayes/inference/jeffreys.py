@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Less, Whole, conjuncts
-from exactbayes.algebra.indexed import Summation
+from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Equal, Less, Whole, conjuncts
+from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, derivative, symbol
 from exactbayes.algebra.rational import simplified
@@ -44,6 +44,13 @@ def jeffreys_prior(
         raise ModelError(
             f"Jeffreys() comes from the likelihood, but nothing depends on {theta.name}."
         )
+    for fact in filter(lambda fact: isinstance(fact, Equal), network.program.facts):
+        drawn = [y for y, _, _ in children if depends(network.inlined(fact), y)]
+        if drawn and has_kink(network.inlined(fact).gap, *drawn) and not fact.has(OverIndex):
+            raise UnsupportedError(
+                f"Jeffreys() is out of reach where {drawn[0].name} is only partly observed. "
+                "Write the prior with Density."
+            )
     domain = AllOf(*(c.condition for _, law, _ in children for c in law.conditions))
     domain = AllOf(
         *(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from exactbayes.algebra.conditions import FALSE, TRUE, Condition
+from exactbayes.algebra.conditions import FALSE, Condition
 from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, fresh_symbol, walk
@@ -29,6 +29,7 @@ from exactbayes.inference.change_of_variable import changed, folded, monotone_ch
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.finite import finite_marginal
+from exactbayes.inference.finiteness import proper_but_for_ties
 from exactbayes.inference.grouping import by_groups, given_the_rest, reduced_to, with_parts_named
 from exactbayes.inference.implied import Implied
 from exactbayes.inference.joint import Joint, impossible
@@ -168,7 +169,8 @@ def of_last_unknown(joint: Joint) -> Distribution:
 def _propriety(joint: Joint, integration: Integration) -> tuple[Propriety, list[Step]]:
     """With a step to say so, unless it goes without saying."""
     if joint.is_surely_proper and integration.finite_if is not FALSE:
-        return Propriety(TRUE, phrase("every prior is proper")), []
+        found = proper_but_for_ties(joint, lambda: propriety_of(integration, joint.name))
+        return found, [] if found.verdict else [narration.propriety(FALSE, found.reason)]
     found = propriety_of(integration, joint.name)
     found = replace(found, finite_if=found.finite_if and joint.known.refined(found.finite_if))
     if joint.improper_because:

@@ -64,7 +64,8 @@ def _peak(kernel: Kernel, x: Symbol, others: list[Symbol], known: Assumptions) -
     if len(found) != 1 or found[0].unsolved is not TRUE:
         return None
     span, guard = found[0].span, found[0].guard
-    known = known.plus(*(_opened(condition, others) for condition in conjuncts(guard)))
+    reals = [other for other in others if Whole(other) not in kernel.conditions]
+    known = known.plus(*(_opened(condition, reals) for condition in conjuncts(guard)))
     moving = kernel.refined(known.plus(span.surely_contains(x))).split(x)[0]
     try:
         at = peak_by_slope(moving, x, span, known)

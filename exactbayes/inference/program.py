@@ -180,7 +180,9 @@ class Program:
         return fact.args[0] in self.names and not free_symbols(fact.args[1]) & self.owner.keys()
 
     def _random(self, name: Symbol) -> Symbol:
-        if name not in self.owner or not is_random(self.owner[name]):
+        if name in self.owner and not is_random(self.owner[name]):
+            raise DataError(f"{name.name} is defined with =, so to observe it, give its value.")
+        if name not in self.owner:
             hint = near_miss(name.name, (known.name for known in self.owner))
             raise DataError(
                 f"{name.name} is not drawn with ~ in the model, so it cannot be observed.{hint}"

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import sympy
 
-from exactbayes.algebra.node import Expr, Symbol, walk
+from exactbayes.algebra.node import Expr, Symbol, rational, walk
 from exactbayes.algebra.substitution import substitute
-from exactbayes.algebra.vectors import Element, Vector
+from exactbayes.algebra.vectors import Data, Element, Vector
 from exactbayes.errors import UnsupportedError
 from exactbayes.inference.building import expressions_in, mapped
 from exactbayes.inference.plates import find_plates
@@ -42,8 +42,18 @@ def read_across(program: Program) -> set[Symbol]:
     }
 
 
+def _labels_for(program: Program, name: Symbol) -> list[Data]:
+    """The lists of numbers, such as g in theta[g[i]], that say which of its elements is meant."""
+    parts = (part for expr in program.expressions for part in walk(expr))
+    indices = (p.args[1] for p in parts if isinstance(p, Element) and p.args[0] == name)
+    lists = (program.given.get(index.args[0]) for index in indices if isinstance(index, Element))
+    return [data for data in lists if isinstance(data, Data) and data.values]
+
+
 def _written_out(program: Program, name: Symbol) -> Program:
     statement, plate = program.owner[name], find_plates(program)[0][name]
+    if plate.size.is_Symbol and (labels := _labels_for(program, name)):
+        plate = replace(plate, size=rational(max(data.largest for data in labels)))
     if not plate.size.is_Integer or plate.size > MOST_UNROLLED or plate.first != 1:
         raise UnsupportedError(
             f"{name.name} is unknown and is read across its index, so its length must be given, "

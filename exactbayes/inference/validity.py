@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.span import projected
-from exactbayes.algebra.vectors import Element, Length, length
+from exactbayes.algebra.vectors import Element, Length, Vector, length
 from exactbayes.algebra.witness import witness
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
@@ -45,6 +46,7 @@ from exactbayes.families.choice import Choice
 from exactbayes.families.distribution import Distribution
 from exactbayes.inference.building import parts_of, symbols_in
 from exactbayes.inference.joint import Joint
+from exactbayes.inference.pieces import pieces_of
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.cases import has_kink
@@ -105,7 +107,9 @@ def refuse_indexed_scalars(network: Network, expressions: Iterable[Expr]) -> Non
 
 
 def refuse_undefined(question: Expr, joint: Joint) -> None:
-    """A logarithm or a root of what has some probability of being negative."""
+    """A logarithm or a root of what may be negative, or 0/0, with a probability above zero."""
+    if question.is_Mul and _may_be_zero_over_zero(question, joint):
+        raise ModelError(f"{to_text(question)} is 0/0 with a probability above zero.")
     base, exponent = base_and_exponent(question)
     inside = question.args[0] if isinstance(question, Log) else base
     is_partial = isinstance(question, Log) or (exponent.is_Rational and not exponent.is_Integer)
@@ -118,6 +122,19 @@ def refuse_undefined(question: Expr, joint: Joint) -> None:
     for position, part in enumerate(() if isinstance(question, Binder) else question.args):
         if part.has(Log, Power, sympy.Pow):
             refuse_undefined(part, joint.where(_guard_of(question, position)))
+
+
+def _may_be_zero_over_zero(product: Expr, joint: Joint) -> bool:
+    powers = [base_and_exponent(f) for f in product.args if depends(f, *joint.symbols)]
+    tops = [base for base, k in powers if k.is_positive and not isinstance(base, Condition)]
+    bottoms = [base for base, k in powers if k.is_negative and 0 in joint.inside.signs(base)]
+    guarded = joint.where(*(factor for factor in product.args if isinstance(factor, Condition)))
+    for pair in itertools.product(tops, bottoms):
+        for piece in pieces_of(Vector(*pair), guarded) or ():
+            zeros = (Equal(side, ZERO) for side in piece.formula.args)
+            if piece.is_flat and guarded.can_hold(AllOf(piece.region, *zeros)) is TRUE:
+                return True
+    return False
 
 
 def _guard_of(expr: Expr, position: int) -> Expr:

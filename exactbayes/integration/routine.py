@@ -336,8 +336,13 @@ def _validity(member: Family, span: Span, known: Assumptions) -> Expr:
         return known.refined(member.domain())
     powers = (base_and_exponent(part) for arg in member.args for part in walk(arg))
     divisors = (base for base, exponent in powers if exponent.is_Rational and exponent < 0)
-    signed = (known.direction(base) * base for base in divisors if free_symbols(base))
-    return known.refined(AllOf(member.domain(), *(Less(ZERO, u) for u in signed if u is not ZERO)))
+    needed = [member.domain()]
+    for base in filter(free_symbols, divisors):
+        if direction := known.direction(base):
+            needed.append(Less(ZERO, direction * base))
+        elif base.is_Symbol and 0 in known.plus(member.domain()).signs(base):
+            needed.append(Less(ZERO, Absolute(base)))
+    return known.refined(AllOf(*needed))
 
 
 def _are_same(a: Span, b: Span, known: Assumptions) -> bool:

@@ -123,3 +123,9 @@ def test_a_derivation_of_too_many_cases_is_refused(monkeypatch):
     monkeypatch.setattr("exactbayes.algebra.reasoning_limit.MOST_REASONING", 20_000)
     with pytest.raises(eb.LimitError, match="too many cases"):
         Model("x[i] ~ Uniform(0, 1) for i in 1..5").prior("sum(x)").pdf(2)
+
+
+def test_a_product_of_normals_is_proved():
+    below = Model(NORMALS).prior("x*y").cdf(1)
+    assert below.is_proved
+    assert float(below) - 0.5 == area(lambda t: special.k0(t) / np.pi, 0, 1)

@@ -77,6 +77,7 @@ def is_mirrored(density: Kernel, function: Expr, variables: Sequence[Symbol]) ->
     used = [x for x in variables if depends(function, x)]
     moves = [{x: -x for x in used}, *({x: y, y: x} for x, y in combinations(used, 2))]
     moves += [{**moves[0], x: -x} for x in variables if x not in used]
+    moves += [{x: -x} for x in used]
     point = {x: rational(Fraction(3 + k, 7 + 3 * k)) for k, x in enumerate(variables)}
 
     def keeps_the_formula(move: dict[Symbol, Expr]) -> bool:

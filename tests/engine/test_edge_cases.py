@@ -1,0 +1,115 @@
+"""Edges at which a formula that is right elsewhere fails. Expectations are by hand."""
+
+from fractions import Fraction
+from math import log, sqrt
+
+import pytest
+from scipy import integrate, stats
+from sympy import nan, oo
+
+import exactbayes as eb
+from exactbayes import Model
+
+HEAVY = "Pareto(shape=1, minimum=1)"
+
+
+def test_a_dirichlet_given_one_component_or_a_tie():
+    model = Model("p ~ Dirichlet([2, 3, 4, 5])")
+    assert model.observe("p[1] == 1/2")["p[2]"].mean() == Fraction(1, 2) * Fraction(3, 12)
+    assert float(model.observe("p[1] == 1/2").evidence()) == pytest.approx(
+        stats.beta.pdf(0.5, 2, 12)
+    )
+    assert model.observe("p[2] - p[3] == 0")["p[1]"] == eb.Beta(2, 3 + 4 - 1 + 5)
+
+
+@pytest.mark.parametrize(
+    ("function", "k", "expected"),
+    [("k*x", 2, 0.25), ("k*x", -1, 1), ("1 + k*x", -1, 0.5), ("x^k", 2, sqrt(0.5)), ("x^k", -1, 0)],
+)
+def test_a_constant_of_either_sign_may_come_after_the_derivation(function, k, expected):
+    below = Model(f"x ~ Uniform(0, 1); y = {function}").prior("y").cdf(0.5)
+    assert float(below.subs(k=k)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        ("t ~ Exponential(rate=1); y = exp(k*t)", {"k": 3}, oo),
+        (f"t ~ {HEAVY}; y = k*t", {"k": -1}, -oo),
+        ("t ~ Cauchy(0, 1); y ~ Normal(k*t, sd=1)", {"k": 0}, 0),
+        ("y ~ Mixture([w, 1 - w], [Normal(0, sd=1), Cauchy(0, 1)])", {"w": 1}, 0),
+        ("x ~ Normal(m, sd=1); z ~ Exponential(rate=1); y = x/z", {"m": 0}, nan),
+        ("x ~ Normal(1, sd=1); z ~ Exponential(rate=1); y = x/z", {}, nan),
+        (f"x ~ {HEAVY}; z ~ {HEAVY}; y = x - z", {}, nan),
+        (f"x ~ Uniform(-1, 2); z ~ {HEAVY}; y = x - z", {}, -oo),
+    ],
+)
+def test_means_that_may_not_be_finite(text, values, expected):
+    assert Model(text).prior("y").mean().subs(**values).expr == expected
+
+
+def test_tied_data_can_make_a_posterior_improper_under_proper_priors():
+    model = Model("m ~ Normal(0, sd=1); s ~ Exponential(rate=1); y[i] ~ Normal(m, sd=s)")
+    assert model.observe(y=[1, 1, 2]).is_proper is True
+    tied = model.observe(y=[1, 1, 1])
+    assert tied.is_proper is False
+    for name in "ms":
+        with pytest.raises(eb.ImproperError):
+            tied[name].mean()
+
+
+def test_propriety_depends_on_a_coefficient_that_may_be_zero():
+    assert Model("b ~ Flat(); y ~ Normal(b*x, sd=1)").observe(y=1).is_proper is None
+
+
+@pytest.mark.parametrize("law", ["Poisson(1)", "Binomial(2, 1/2)", "Choice([0, 1.5])"])
+def test_zero_over_zero_is_refused(law):
+    with pytest.raises(eb.ModelError, match="0/0"):
+        Model(f"x ~ {law}; y ~ {law}").prior("x/(x + y)").mean()
+
+
+def test_censored_data_on_the_edge_of_the_support():
+    model = Model("t ~ Gamma(2, rate=1); z[i] ~ Pareto(shape=t, minimum=1); y[i] = min(z[i], 3)")
+    assert float(model.observe(y=[1, 2])["t"].mean()) == pytest.approx(4 / (1 + log(2)))
+    assert model.observe(y=[])["t"] == eb.Gamma(2, rate=1)
+
+
+def test_ordered_categories():
+    model = Model("m ~ Normal(0, sd=1); z[i] ~ Normal(m, sd=1); y[i] = (z[i] > 0) + (z[i] > 1)")
+
+    def weight(m):
+        low, high = stats.norm.cdf([0, 1], m)
+        return stats.norm.pdf(m) * low * (high - low) * (1 - high) ** 2
+
+    evidence = model.observe(y=[0, 1, 2, 2]).evidence()
+    assert float(evidence) == pytest.approx(integrate.quad(weight, -9, 9)[0])
+
+
+def test_a_bayes_factor_needs_the_same_censoring():
+    def capped(cap):
+        return Model(f"z[i] ~ Exponential(rate=1); y[i] = min(z[i], {cap})").observe(y=[3, 1])
+
+    assert eb.bayes_factor(capped(3), capped(3)) == 1
+    with pytest.raises(eb.ModelError, match="censor"):
+        eb.bayes_factor(capped(3), capped(4))
+
+
+def test_jeffreys_prior_is_not_taken_from_a_hidden_variable():
+    with pytest.raises(eb.UnsupportedError, match="partly observed"):
+        Model("m ~ Jeffreys(); z[i] ~ Normal(m, sd=1); y[i] = z[i] > 0").observe(y=[1, 1])
+
+
+def test_the_mle_of_a_category_that_was_never_seen():
+    post = Model("p ~ Dirichlet([1, 1, 1]); y[i] ~ Categorical(p)").observe(y=[1, 1, 3])
+    assert [post.mle(f"p[{k}]") for k in (1, 2, 3)] == [Fraction(2, 3), 0, Fraction(1, 3)]
+
+
+def test_the_mle_of_a_hierarchy_integrates_its_groups_out():
+    model = Model("b[j] ~ Normal(mu, sd=1); y[i] ~ Normal(b[g[i]], sd=1)")
+    # The group means are 2 and 6, with variances 3/2 and 2.
+    assert model.observe(y=[1, 3, 6], g=[1, 1, 2]).mle("mu") == Fraction(26, 7)
+
+
+def test_the_mean_range():
+    draws = Model("x[i] ~ Uniform(0, 1) for i in 1..5")
+    assert draws.prior("max(x) - min(x)").mean() == Fraction(5 - 1, 5 + 1)

@@ -126,7 +126,8 @@ class Distribution(Shown, Law):
     def pmf(self, x: object) -> Any:
         """P(X = x), of a discrete distribution."""
         if not self.is_discrete:
-            raise ModelError(f"{type(self).__name__} is continuous: it has a pdf, and no pmf.")
+            name = type(self).__name__ if self.parameters else "This distribution"
+            raise ModelError(f"{name} is not discrete, so it has no pmf; see pdf and prob.")
         return self.pdf(x)
 
     def logpdf(self, x: object) -> Any:

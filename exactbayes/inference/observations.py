@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import FALSE, TRUE
+from exactbayes.algebra.conditions import FALSE, TRUE, Equal
 from exactbayes.algebra.indexed import OverIndex
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ONE, Expr, Symbol, free_symbols
@@ -25,7 +25,7 @@ from exactbayes.inference.network import Network
 from exactbayes.inference.numeric_core import nested_total
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.positions import with_positions
-from exactbayes.inference.program import Program, is_random
+from exactbayes.inference.program import Program, is_random, seen_name
 from exactbayes.inference.summaries import from_summaries, summarised_vector
 from exactbayes.inference.validity import refuse_indexed_scalars
 from exactbayes.inference.variable import Variable
@@ -67,7 +67,10 @@ class Observations:
         for event in events:
             self._sort_event(self.with_indices(event))
         observed = (v.names[0] for v in self.network.variables if not v.unknowns)
-        self.data = (*(y for y in observed if y not in self._summaries), *program.facts)
+        self.data = (
+            *(y for y in observed if y not in self._summaries),
+            *map(_as_given, program.facts),
+        )
         plates = dict.fromkeys(variable.plate for variable in self.informed if variable.plate)
         self.plate_factors = {plate: self._plate_factor(plate) for plate in plates}
 
@@ -192,6 +195,14 @@ class Observations:
         relevant = (v for v in variables if v.unknowns or v.kernel.symbols & unknowns)
         bare = (variable for variable in relevant if not variable.is_normalised)
         return all(self.normaliser(variable)[1] is TRUE for variable in bare)
+
+
+def _as_given(fact: Expr) -> Expr:
+    """The values of a defined vector show by its name, as other data do."""
+    if isinstance(fact, Equal) and all(isinstance(side, Element) for side in fact.args):
+        name, values = (side.args[0] for side in fact.args)
+        return name if name.is_Symbol and values == seen_name(name) else fact
+    return fact
 
 
 def _elements_outside_sums(expr: Expr) -> Iterator[Expr]:

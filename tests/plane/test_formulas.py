@@ -1,12 +1,15 @@
 import decimal
+import math
 import random
 from decimal import Decimal
 from fractions import Fraction
+from statistics import NormalDist
 
 import pytest
 
-from exactbayes.numerics.plane.arithmetic import decimals
-from exactbayes.numerics.plane.formula import ONE, ZERO, X, exp, log, number
+from exactbayes.numerics.plane.arithmetic import DOUBLES, decimals
+from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, X, Y, exp, log, number
+from exactbayes.numerics.plane.inner_integral import inner_integral
 
 
 def test_rounded_constants_that_cancel_leave_nothing():
@@ -31,3 +34,23 @@ def test_decimal_logs_and_exponentials_keep_their_error_bound(digits):
                 pairs.append((arithmetic.log(x), exact.ln(x)))
         for found, expected in pairs:
             assert abs(exact.subtract(found, expected)) <= abs(expected) * arithmetic.epsilon
+
+
+def _normal(z, sd):
+    return exp(-((z / sd) ** 2) / 2) / sd
+
+
+@pytest.mark.parametrize("seed", [0, 56, 86])
+def test_a_tabulated_integral_is_within_its_error(seed):
+    """A wide and a narrow normal in a mixture, under a normal effect: their variances add."""
+    rng = random.Random(seed)
+    centre = Fraction(rng.randint(-900, 900), 100)
+    own, narrow, wide = (Fraction(rng.randint(1, 30), scale) for scale in (300, 300, 3))
+    body = _normal(Y - X, own) * (_normal(Y - centre, narrow) / 100 + _normal(Y, wide))
+    table = inner_integral(body, (None, None)).rough_log
+    for _ in range(150):
+        x = centre + rng.gauss(0, rng.choice([0.1, 1]))
+        parts = ((0.01, x - centre, narrow), (1, x, wide))
+        exact = 2 * math.pi * sum(w * NormalDist(0, math.hypot(own, s)).pdf(z) for w, z, s in parts)
+        found, error = table(DOUBLES, (x, 0.0), Demand(24, lambda _: None))
+        assert abs(found - math.log(exact)) <= error < 2**-20

@@ -106,3 +106,11 @@ def test_a_count_at_each_index():
     own = stats.poisson.pmf(t, a[:, None]) @ (t * stats.norm.pdf(y[1], t, 0.5))
     total = (a**2 * np.exp(-a) * groups[:, 0] * own).sum() * (u[1] - u[0])
     assert shown(post["t[2]"].mean()) == pytest.approx(total / expected, rel=1e-5)
+
+
+def test_cauchy_effects_whose_scale_may_be_near_zero():
+    text = "s ~ Exponential(rate=1); t[i] ~ Cauchy(0, s); y[i] ~ Normal(t[i], sd=1)"
+    u = np.linspace(-24, 4, 281)
+    s = np.exp(u)
+    expected = (s * np.exp(-s) * special.voigt_profile(1.5, 1, s) ** 2).sum() * (u[1] - u[0])
+    assert shown(eb.Model(text).observe(y=[1.5, 1.5]).evidence()) == pytest.approx(expected, 1e-5)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator
 from functools import lru_cache
@@ -30,11 +29,10 @@ from exactbayes.algebra.plane.lowering import lowered, lowered_range, without_wh
 from exactbayes.algebra.substitution import substitute
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane import formula as f
-from exactbayes.numerics.plane.formula import Formula, Op, Range, X, Y
-from exactbayes.numerics.plane.signs import bounding_box
+from exactbayes.numerics.plane.formula import Formula, Range, X, Y
+from exactbayes.numerics.plane.integrand import components
 
 ROUGH_BITS = 24
-_MOST_COMPONENTS = 12
 
 Given = tuple[tuple[Expr, Exact], ...]
 """The values of the free symbols, and of the costly constants."""
@@ -89,8 +87,8 @@ def parts_of(node: Binder, given: Given = ()) -> tuple[Part, ...]:
         moving = [factor for factor in factors if free_symbols(factor)]
         constant = sympy.Mul(*(factor for factor in factors if factor not in moving))
         formula = f.product((lowered(factor, {**meanings, x: X, y: Y}), 1) for factor in moving)
-        components = _components(formula, ranges)
-        found += [Part(constant, term, ranges, (x, y), is_sum, is_line) for term in components]
+        apart = components(formula, ranges)
+        found += [Part(constant, term, ranges, (x, y), is_sum, is_line) for term in apart]
     return tuple(found)
 
 
@@ -127,20 +125,3 @@ def _inner_integrals(body: Expr, x: Symbol) -> Iterator[tuple[Expr, Symbol, Expr
         rest = sympy.Mul(*(factor for factor in factors if factor is not inner[0]))
         y = y if depends(rest, name) or name == x else name
         yield rest * (inside if y is name else substitute(inside, {name: y})), y, lower, upper
-
-
-def _components(formula: Formula, ranges: tuple[Range, Range]) -> list[Formula]:
-    """A mixture's components apart, so that none is overlooked beside a far wider one."""
-    box, choices = bounding_box(ranges), []
-    for base, power in formula.factors():
-        terms = [term * c for term, c in base.terms()]
-        is_mixture = power == 1 and len(terms) > 1 and all(box.sign(term) > 0 for term in terms)
-        is_peaked = any(
-            part.op in (Op.EXP, Op.STEP)
-            or (part.op is Op.PRODUCT and max(map(f.size_of, part.numbers)) > 2)
-            for part in (f.subformulas(base) if is_mixture else ())
-        )
-        choices.append([(term, 1) for term in terms] if is_peaked else [(base, power)])
-    if math.prod(map(len, choices)) > _MOST_COMPONENTS:
-        return [formula]
-    return [f.product(factors) for factors in itertools.product(*choices)]

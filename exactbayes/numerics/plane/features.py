@@ -148,7 +148,7 @@ def spine(logs: Formula) -> Formula | None:
     sums = (part for part in subformulas(logs)[:-1] if part.op is Op.SUM)
     lines = (quadratic_in(part, Y) or [] for part in sums)
     roots = {over_one_denominator(-line[0] / line[1]) for line in lines if len(line) == 2}
-    mixed = (term for term, _ in logs.terms() if len(term.variables) > 1)
+    mixed = subformulas(*(term for term, _ in logs.terms() if len(term.variables) > 1))
     if any(pair in ((Y, 2), (absolute(Y), 1)) for term in mixed for pair in term.factors()):
         roots.add(ZERO)  # A funnel's neck is there already.
     return roots.pop() if len(roots) == 1 and all(map(affine, roots)) else None

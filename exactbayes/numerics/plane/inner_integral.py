@@ -21,9 +21,9 @@ from exactbayes.numerics.plane.count_sum import sum_across
 from exactbayes.numerics.plane.double import MOST_BITS_IN_DOUBLES, WORK_LIMIT
 from exactbayes.numerics.plane.features import singular_points
 from exactbayes.numerics.plane.formula import Demand, Formula, Range, Special, Spend, X, number
-from exactbayes.numerics.plane.integrand import Integrand, recentred
+from exactbayes.numerics.plane.integrand import Integrand, components, recentred
 from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach
-from exactbayes.numerics.plane.rules import Estimate
+from exactbayes.numerics.plane.rules import Estimate, added
 from exactbayes.numerics.plane.sweep import Sweep
 from exactbayes.numerics.plane.table import Table
 from exactbayes.numerics.progress import Work
@@ -64,7 +64,7 @@ class _InnerIntegral:
             cuts |= {Fraction(at) for at in searched if at not in map(float, cuts)}
         self._cuts = sorted(cuts)
         self._chart, self._table = cache(self._charted), cache(self._tabulated)
-        self._integrand = cache(self._on_cell)
+        self._integrands = cache(self._on_cell)
 
     def log(self, arithmetic: Arithmetic, x: Rounded, demand: Demand) -> Rounded:
         digits = math.ceil(demand.bits / _STRIDE) * 5 + 6
@@ -97,33 +97,44 @@ class _InnerIntegral:
         function = partial(self._directly, cell, arithmetic)
         return Table(function, [float(at) for at in marks if at is not None], arithmetic)
 
-    def _on_cell(self, cell: int) -> Integrand:
+    def _on_cell(self, cell: int) -> list[Integrand]:
         lower, upper = (None if end is None else number(end) for end in self._ends(cell))
-        integrand = replace(self._whole, ranges=((lower, upper), self._whole.ranges[1]))
-        return integrand if self._is_sum else recentred(integrand)
+        ranges = (lower, upper), self._whole.ranges[1]
+        # A sum meets its narrow peaks term by term.
+        apart = [self._whole.formula] if self._is_sum else components(self._whole.formula, ranges)
+        parts = (replace(self._whole, formula=part, ranges=ranges) for part in apart)
+        return [part if self._is_sum else recentred(part) for part in parts]
 
     def _directly(
         self, cell: int, arithmetic: Arithmetic, position: Number, demand: Demand
     ) -> Rounded:
         with suppress(Obstacle, ArithmeticError, ModelError):
-            integrand, of = self._integrand(cell), arithmetic.of
             place = self._chart(cell, arithmetic).place(position)[0]
-            # In decimals, one value to all the bits costs less than several as more are asked for.
-            prec = demand.bits if arithmetic is DOUBLES else demand.bits + -demand.bits % _STRIDE
-            across = sum_across if self._is_sum else _integral_across
-            try:
-                found, scale = across(integrand, place, prec, arithmetic, demand.spend)
-            except OutOfReach:  # A power that is barely integrable has mass beyond any double.
-                with (wider := decimals(prec // 3 + 7)).active():
-                    at = place[0], wider.of(place[1])
-                    found, scale = across(integrand, at, prec, wider, demand.spend)
-            value, error = of(found.value), of(found.error)
+            parts = [self._part(one, place, arithmetic, demand) for one in self._integrands(cell)]
+            if not (parts := [(found, log) for found, log in parts if found.error]):
+                return -arithmetic.infinity, arithmetic.of(0)
+            top, of = max(log for _, log in parts), arithmetic.of
+            shares = (found.times(arithmetic.exp(of(log - top))) for found, log in parts)
+            value, _, error = added(shares, arithmetic)
             if value > 2 * error:
-                log = arithmetic.log(value) + of(scale + integrand.log_constant)
+                log = arithmetic.log(value) + of(top)
                 return log, error / (value - error) + abs(log) * arithmetic.epsilon
-            if not error:
-                return -arithmetic.infinity, error
         return arithmetic.nan, arithmetic.nan
+
+    def _part(
+        self, integrand: Integrand, place: Place, arithmetic: Arithmetic, demand: Demand
+    ) -> tuple[Estimate, Fraction]:
+        """One component's total, over the exp of the second."""
+        # In decimals, one value to all the bits costs less than several as more are asked for.
+        prec = demand.bits if arithmetic is DOUBLES else demand.bits + -demand.bits % _STRIDE
+        across = sum_across if self._is_sum else _integral_across
+        try:
+            found, scale = across(integrand, place, prec, arithmetic, demand.spend)
+        except OutOfReach:  # A power that is barely integrable has mass beyond any double.
+            with (wider := decimals(prec // 3 + 7)).active():
+                at = place[0], wider.of(place[1])
+                found, scale = across(integrand, at, prec, wider, demand.spend)
+        return Estimate(*map(arithmetic.of, found)), scale + integrand.log_constant
 
 
 def _integral_across(

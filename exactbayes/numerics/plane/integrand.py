@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,16 +14,20 @@ from exactbayes.numerics.plane.formula import (
     ONE,
     ZERO,
     Formula,
+    Op,
     Range,
     X,
     Y,
     product,
+    size_of,
     subformulas,
     substituted,
 )
 from exactbayes.numerics.plane.logarithm import Factored, factored, split_at
 from exactbayes.numerics.plane.polynomials import affine
 from exactbayes.numerics.plane.signs import Box, bounding_box
+
+_MOST_COMPONENTS = 12
 
 
 @dataclass(frozen=True)
@@ -103,3 +109,20 @@ def recentred(integrand: Integrand) -> Integrand:
         if centre is None or not centre.is_number:
             return integrand
     return replace(integrand, formula=substituted(integrand.formula, {Y: Y + centre}))
+
+
+def components(formula: Formula, ranges: tuple[Range, Range]) -> list[Formula]:
+    """A mixture's components apart, so that none is overlooked beside a far wider one."""
+    box, choices = bounding_box(ranges), []
+    for base, power in formula.factors():
+        terms = [term * c for term, c in base.terms()]
+        is_mixture = power == 1 and len(terms) > 1 and all(box.sign(term) > 0 for term in terms)
+        is_peaked = any(
+            part.op in (Op.EXP, Op.STEP)
+            or (part.op is Op.PRODUCT and max(map(size_of, part.numbers)) > 2)
+            for part in (subformulas(base) if is_mixture else ())
+        )
+        choices.append([(term, 1) for term in terms] if is_peaked else [(base, power)])
+    if math.prod(map(len, choices)) > _MOST_COMPONENTS:
+        return [formula]
+    return [product(factors) for factors in itertools.product(*choices)]

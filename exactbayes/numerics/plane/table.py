@@ -2,7 +2,7 @@
 
 The line is cut into panels that widen away from zero. A panel answers its first few questions
 directly, and then from a Chebyshev polynomial of just the degree that they need. The error of a
-polynomial is estimated: its last two coefficients, and three times the error of its values.
+polynomial is estimated: 4 times its last few coefficients, and 3 times the error of its values.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ Function = Callable[[Number, Demand], Rounded]
 _LEAST_DEGREE, _MOST_DEGREE = 4, 64
 _VALUES_PER_MISS = 4
 """A panel buys this many values for its polynomial with each question that it has to pass on."""
-_LEBESGUE = 3
+_LEBESGUE, _CAUTION = 3, 4
 _NEAR_ZERO = 2
 
 
@@ -48,7 +48,7 @@ class _Fit(NamedTuple):
         return len(self.coefficients) - 1
 
     def is_settled(self, bits: int) -> bool:
-        return bool(self.truncation <= self.noise or self.truncation * 2**bits <= 1)
+        return bool(self.truncation <= 2 * self.noise or self.truncation * 2**bits <= 1)
 
     def serves(self, bits: int) -> bool:
         return self.is_settled(bits) and (self.bits >= bits or self.noise * 2**bits <= 1)
@@ -73,7 +73,7 @@ def _fitted(found: Sequence[Rounded], bits: int, arithmetic: Arithmetic) -> _Fit
     series = [2 * arithmetic.total(map(mul, row, values)) / degree for row in rows]
     series[0], series[-1] = series[0] / 2, series[-1] / 2
     noise = _LEBESGUE * max(error + abs(value) * arithmetic.epsilon for value, error in found)
-    return _Fit(series, abs(series[-1]) + abs(series[-2]), noise, bits)
+    return _Fit(series, _CAUTION * sum(map(abs, series[-2 - degree // 16 :])), noise, bits)
 
 
 class _Panel:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy
@@ -333,12 +334,18 @@ def tail_reason(law: Law) -> Phrase:
     try:
         x = law.dummy()
         body = law.kernel_at(x, law.scope.known).split(x)[0].formula
-        total = law.span().total(unblended(body), x)
-        verdict = total.convergence() if hasattr(total, "convergence") else None
+        span = law.span()
+        is_two_tailed = span.lower is -INFINITY and span.upper is INFINITY
+        tails = (replace(span, upper=ZERO), replace(span, lower=ZERO)) if is_two_tailed else (span,)
+        totals = (tail.total(unblended(body), x) for tail in tails)
+        verdicts = {total.convergence() for total in totals if hasattr(total, "convergence")}
     except ExactBayesError:
-        verdict = None
-    if verdict and verdict.is_finite and "^" in verdict.reason:
-        return phrase("{} {}, so the {} diverges", law.origin.density_name, verdict.reason, kind)
+        verdicts = set()
+    reasons = {
+        verdict.reason for verdict in verdicts if verdict.is_finite and "^" in verdict.reason
+    }
+    if len(reasons) == 1 and all(verdict.is_finite for verdict in verdicts):
+        return phrase("{} {}, so the {} diverges", law.origin.density_name, *reasons, kind)
     return phrase("the {} that defines it diverges", kind)
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import sympy
 
+from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.elementary import Exp, Log, base_and_exponent, sqrt
-from exactbayes.algebra.node import HALF, Expr
+from exactbayes.algebra.linear import slope_and_offset
+from exactbayes.algebra.node import HALF, Expr, Symbol
 from exactbayes.algebra.special import LowerGamma, NormalCdf
 from exactbayes.algebra.special.guesses import NormalGuess
 from exactbayes.algebra.tidy import tidy
@@ -55,6 +57,14 @@ class Normal(NormalParameters, Symmetric):
     def cdf_formula(self, x: Expr) -> Expr:
         mean, sd = self.args
         return NormalCdf((x - mean) / sd)
+
+    def expectation(self, function: Expr, x: Symbol, known: Assumptions) -> Expr:
+        """Phi(a*x + b) is the chance that Z - a*x < b, and that difference is normal too."""
+        line = slope_and_offset(function.args[0], x) if isinstance(function, NormalCdf) else None
+        if line is None:
+            return super().expectation(function, x, known)
+        (mean, sd), (a, b) = self.args, line
+        return NormalCdf((a * mean + b) / sqrt(1 + a**2 * sd**2))
 
     def standard_isf(self, tail: Expr) -> Expr:
         guess = NormalGuess(0, 1, 1 - tail, tail)

@@ -8,6 +8,9 @@ from scipy import integrate, special, stats
 
 import exactbayes as eb
 from exactbayes import Model
+from exactbayes.algebra.assumptions import Assumptions
+from exactbayes.algebra.node import symbol
+from exactbayes.algebra.special import NormalCdf
 
 NORMALS = "x ~ Normal(0, sd=1); y ~ Normal(0, sd=1); z ~ Normal(0, sd=1)"
 TABLE = Model("p ~ Dirichlet([1, 1, 1, 1]); y ~ Multinomial(29, p)").observe(y=[10, 4, 3, 12])
@@ -129,3 +132,12 @@ def test_a_product_of_normals_is_proved():
     below = Model(NORMALS).prior("x*y").cdf(1)
     assert below.is_proved
     assert float(below) - 0.5 == area(lambda t: special.k0(t) / np.pi, 0, 1)
+
+
+def test_the_mean_of_a_normal_cdf_under_a_normal():
+    x = symbol("x")
+    mean = eb.Normal(1, sd=2).expectation(NormalCdf(3 * x - 1), x, Assumptions())
+    assert isinstance(mean, NormalCdf)
+    assert float(eb.Value.of(mean)) == area(
+        lambda t: stats.norm.cdf(3 * t - 1) * stats.norm.pdf(t, 1, 2), -20, 20
+    )

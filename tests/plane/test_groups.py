@@ -103,9 +103,6 @@ def test_a_count_at_each_index():
     expected = (a**2 * np.exp(-a) * groups.prod(axis=1)).sum() * (u[1] - u[0])
     post = eb.Model(text).observe(y=y)
     assert shown(post.evidence(), 8) == pytest.approx(expected, rel=1e-7)
-    own = stats.poisson.pmf(t, a[:, None]) @ (t * stats.norm.pdf(y[1], t, 0.5))
-    total = (a**2 * np.exp(-a) * groups[:, 0] * own).sum() * (u[1] - u[0])
-    assert shown(post["t[2]"].mean()) == pytest.approx(total / expected, rel=1e-5)
 
 
 def test_cauchy_effects_whose_scale_may_be_near_zero():

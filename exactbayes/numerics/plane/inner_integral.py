@@ -23,7 +23,7 @@ from exactbayes.numerics.plane.features import singular_points
 from exactbayes.numerics.plane.formula import Demand, Formula, Range, Special, Spend, X, number
 from exactbayes.numerics.plane.integrand import Integrand, components, recentred
 from exactbayes.numerics.plane.obstacles import Obstacle, OutOfReach
-from exactbayes.numerics.plane.rules import Estimate, added
+from exactbayes.numerics.plane.rules import Estimate, Unsettled, added
 from exactbayes.numerics.plane.sweep import Sweep
 from exactbayes.numerics.plane.table import Table
 from exactbayes.numerics.progress import Work
@@ -32,6 +32,8 @@ _MOST_LANDMARKS = 6
 _COST_OF_A_LOOK_UP = 12
 _GUARD_BITS = 4
 _STRIDE = 16
+_VANISHING = -(10**13)
+"""So low a logarithm is taken from the survey, with a wide error. It has no digits to give."""
 _STEEPEST = 8
 """By the position, the log is taken to change at most this many times as fast as it is large."""
 
@@ -108,7 +110,7 @@ class _InnerIntegral:
     def _directly(
         self, cell: int, arithmetic: Arithmetic, position: Number, demand: Demand
     ) -> Rounded:
-        with suppress(Obstacle, ArithmeticError, ModelError):
+        with suppress(Obstacle, Unsettled, ArithmeticError, ModelError):
             place = self._chart(cell, arithmetic).place(position)[0]
             parts = [self._part(one, place, arithmetic, demand) for one in self._integrands(cell)]
             if not (parts := [(found, log) for found, log in parts if found.error]):
@@ -118,7 +120,8 @@ class _InnerIntegral:
             value, _, error = added(shares, arithmetic)
             if value > 2 * error:
                 log = arithmetic.log(value) + of(top)
-                return log, error / (value - error) + abs(log) * arithmetic.epsilon
+                doubt = of(1e-6) if top < _VANISHING // 2 else arithmetic.epsilon
+                return log, error / (value - error) + abs(log) * doubt
         return arithmetic.nan, arithmetic.nan
 
     def _part(
@@ -144,6 +147,8 @@ def _integral_across(
     sweep = Sweep(integrand, prec, arithmetic, spend)
     line = sweep.line(place)
     scale = round(line.log_mass) if line else 0
+    if scale < _VANISHING:
+        return Estimate(*map(arithmetic.of, (1, 1, 0.25))), scale
     return sweep.integral(line, scale, arithmetic.of(0)), scale
 
 

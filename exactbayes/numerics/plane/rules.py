@@ -17,6 +17,10 @@ _MOST_PANELS = 600
 _LOW_ORDER = 8
 
 
+class Unsettled(LimitError):
+    """No longer arithmetic would help, so it is no Obstacle."""
+
+
 class Estimate(NamedTuple):
     value: Number
     size: Number
@@ -148,7 +152,7 @@ def gauss_panels(
         cuts = [worst.lower, *[middle] * (worst.order == order), worst.upper]
         for ends in pairwise(cuts):
             heapq.heappush(panels, panel(*ends, order))
-    raise LimitError(
+    raise Unsettled(
         "This estimated integral does not settle: its integrand is too rough or too "
         "singular inside the range."
     )

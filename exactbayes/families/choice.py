@@ -13,7 +13,7 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import AnyOf, AtMost, Equal, If, Less
 from exactbayes.algebra.elementary import Largest, Log, Smallest, power
 from exactbayes.algebra.indexed import Summation
-from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, exact, rational, symbol
+from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, exact, free_symbols, rational, symbol
 from exactbayes.algebra.root import FirstWhole
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import decided, substitute
@@ -191,7 +191,7 @@ class Choice(Distribution):
         from exactbayes.algebra.discrete_mode import BestWhole
 
         k = self.dummy()
-        return self.value_at(BestWhole(self.weight_at(k), k, 1, self.count))
+        return self.value_at(BestWhole(self._weight_of_value_at(k), k, 1, self.count))
 
     def expectation(self, function: Expr, x: Symbol, known: Assumptions) -> Expr:
         return self._sum(lambda value: substitute(function, {x: value})) / self.total
@@ -201,10 +201,19 @@ class Choice(Distribution):
 
     def entropy_formula(self) -> Expr:
         j = self.dummy()
-        share = self.weight_at(j) / self.total
-        return -Summation(
-            If(Less(ZERO, self.weight_at(j)), share * Log(share), ZERO), j, 1, self.count
+        term = self.weight_at(j) / self.total * Log(self._weight_of_value_at(j) / self.total)
+        return -Summation(If(Less(ZERO, self.weight_at(j)), term, ZERO), j, 1, self.count)
+
+    def _weight_of_value_at(self, position: Expr) -> Expr:
+        """Values that are symbols may turn out to be the same."""
+        if not free_symbols(self.args[0]):
+            return self.weight_at(position)
+        values = entries(self.args[0])
+        merged = (
+            sympy.Add(*(self.weight_at(ONE * k) * Equal(v, value) for k, v in enumerate(values, 1)))
+            for value in values
         )
+        return Element(Vector(*merged), position)
 
     def shown(self) -> object:
         from exactbayes.values.presentation import briefly

@@ -27,7 +27,7 @@ from exactbayes.inference.observations import Observations
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import used_by
 from exactbayes.inference.simplex import as_gammas, with_free_components, without_last
-from exactbayes.inference.validity import refuse_undefined
+from exactbayes.inference.validity import nonzero_constants, refuse_undefined
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
 
@@ -137,7 +137,8 @@ class _Assembler:
             prior = self._reparameterised(prior, name, x)
         prior = self._with_choices_listed(prior)
         prior = eliminate(prior, keep=self._needed_after_the_prior(), worst=Route.CHANGED)
-        joint = self._with_data(prior).with_constant_conditions_stated()
+        joint = self._with_data(prior).where(*nonzero_constants(self.data, self.network))
+        joint = joint.with_constant_conditions_stated()
         joint = joint.noting(*narration.bayes_rule(joint, prior.kernel, self.data))
         if joint.is_surely_proper and self._is_likelihood_a_probability:
             joint = replace(joint, majorant=replace(prior, deferred=None))

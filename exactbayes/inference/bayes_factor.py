@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from exactbayes.algebra.node import Expr, Symbol, depends, symbol
+from exactbayes.algebra.node import Symbol, depends, symbol
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_sums_split
 from exactbayes.display.steps import Formula, Step, Steps, phrase
@@ -32,10 +32,10 @@ def bayes_factor(first: Posterior, second: Posterior) -> Value:
                 "A Bayes factor compares models on the same observations, but what was observed "
                 f"of {y.name} differs."
             )
-        if _steps_in(first, y) != _steps_in(second, y):
+        if _atoms_of(first, y) != _atoms_of(second, y):
             raise ModelError(
-                f"The two models censor {y.name} differently, so a value may have a probability "
-                "in one and a density in the other."
+                f"A value of {y.name} may have a probability in one model and a density in the "
+                "other. Make both discrete or both continuous, and censor them alike."
             )
     top, bottom = first.evidence(), second.evidence()
     ratio = Value.of(tidy(top.formula / bottom.formula), top.scope | bottom.scope)
@@ -45,10 +45,13 @@ def bayes_factor(first: Posterior, second: Posterior) -> Value:
     return Value.of(ratio.formula, ratio.scope, Steps((*top.steps(), *bottom.steps(), last)))
 
 
-def _steps_in(posterior: Posterior, y: Symbol) -> Expr | None:
-    """The form of an observed definition that has atoms, whatever its unknowns are called."""
+def _atoms_of(posterior: Posterior, y: Symbol) -> object:
+    """True for an observed count. For a censored value, its form without the unknowns' names."""
     network, statement = posterior.observations.network, posterior.program.owner[y]
-    if is_random(statement) or not any(depends(fact, y) for fact in posterior.program.facts):
+    if is_random(statement):
+        (law,) = (variable.law for variable in network.variables if y in variable.names)
+        return (posterior.program.is_observed(y) and law and law.is_discrete) or None
+    if not any(depends(fact, y) for fact in posterior.program.facts):
         return None
     form = network.expanded(statement.right, statement.index, network.plates.get(y))
     reals = tuple(x for x, unknown in network.unknowns.items() if not unknown.is_discrete)

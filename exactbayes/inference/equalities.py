@@ -46,6 +46,7 @@ from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import Formula, Step, phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import UnsupportedError
+from exactbayes.families.choice import Choice
 from exactbayes.inference import narration
 from exactbayes.inference.change_of_variable import changed
 from exactbayes.inference.elimination import eliminate
@@ -101,6 +102,7 @@ def with_equalities_solved_by_row(joint: Joint) -> Joint:
 
 def _first_equality(joint: Joint) -> _Equality | None:
     """One between counts, or such as floor(x) == 2, is an event like any other."""
+    _refuse_alternatives(joint)
     equalities = (c for c in joint.kernel.conditions if isinstance(c, Equal))
     events = [event for event in equalities if _needs_solving(event.gap, joint.reals)]
     if not events:
@@ -109,6 +111,20 @@ def _first_equality(joint: Joint) -> _Equality | None:
     event = min(events, key=lambda event: has_kink(event.gap, *joint.reals))
     rest = replace(joint, kernel=joint.kernel.without(Kernel.where(*events)))
     return _Equality(event, rest, tuple(other for other in events if other != event))
+
+
+def _refuse_alternatives(joint: Joint) -> None:
+    """As an event, y == 1 or y == 2 would be called impossible. A Choice's own list is not one."""
+    reals = tuple(x for x in joint.reals if not isinstance(joint.unknown(x).prior, Choice))
+
+    def is_null(part: Expr) -> bool:
+        return isinstance(part, Equal) and moves(part.gap, reals) and not has_kink(part.gap, *reals)
+
+    for either in joint.kernel.conditions:
+        if isinstance(either, AnyOf) and all(map(is_null, either.args)):
+            raise UnsupportedError(
+                f"{to_text(either)} is a choice of exact values. Observe one of them, or ranges."
+            )
 
 
 def _needs_solving(gap: Expr, reals: tuple[Symbol, ...]) -> bool:

@@ -103,6 +103,11 @@ def mle(observations: Observations, written: Expr) -> Value:
     network, found = observations.network, likelihood(observations)
     question = network.expanded(written)
     names = free_symbols(question) - network.program.symbolic
+    for name in filter(network.is_latent, names & network.plates.keys()):
+        raise UnsupportedError(
+            f"The likelihood has each element of {name.name} integrated out. For an element's own "
+            "MLE, make it a constant of a smaller model."
+        )
     if not names & found.kernel.symbols:  # Such as the mean of a hierarchy.
         found = likelihood(observations, names)
     present = found.kernel.symbols

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, TypeAlias
 import sympy
 
 from exactbayes.algebra.blend import unblended
+from exactbayes.algebra.conditions import Less
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import UNDEFINED, ZERO, Expr, Symbol, free_symbols
+from exactbayes.algebra.rational import size
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_exact_parts
 from exactbayes.algebra.vectors import Data, Element, Vector
 from exactbayes.display.steps import DensityOf, Step, Steps, Table, phrase
-from exactbayes.errors import ModelError
+from exactbayes.errors import DataError, ModelError
 from exactbayes.families.bernoulli import Bernoulli
 from exactbayes.families.categorical import Categorical
 from exactbayes.families.choice import MOST_LISTED, POSITION, Choice
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _Cells: TypeAlias = list[tuple[dict[Symbol, Expr], Expr]]
 _MOST_CELLS = 1000
 _MOST_ROWS_SHOWN = 24
+_MOST_PARTS_STATED = 200
 _ABOUT_POSITIONS = ("number the values", "Bayes' rule", "drop constants and collect powers")
 
 
@@ -41,19 +44,28 @@ def finite_marginal(
     """None unless the question has few enough values to list, or is an unknown Choice."""
     if joint.improper_because or not all(unknown.is_discrete for unknown in joint.unknowns):
         return None
-    steps = [*joint.steps]
+    steps, scope = [*joint.steps], joint.scope
     if _is_long_choice(joint, question):
         law = _with_weights_as_a_formula(joint, question)
         steps.append(narration.left_to_numerics(joint))
     elif (cells := _cells(joint)) is not None:
-        law = _listing(joint, question, cells)
+        law, total = _listing(joint, question, cells), sympy.Add(*(w for _, w in cells))
+        if joint.data and free_symbols(total) and size(total) <= _MOST_PARTS_STATED:
+            scope = scope.requiring(Less(ZERO, total), DataError, phrase("What was observed"))
         if len(joint.unknowns) == 1 and len(cells) <= _MOST_ROWS_SHOWN:
             if question.has(Element):  # The table says it all, and without positions.
                 steps = [step for step in steps if step.rule not in _ABOUT_POSITIONS]
             steps.append(_table(joint, question, new, cells, assembled.prior))
     else:
         return None
-    return law.derived(joint.scope, Origin(new, DensityOf((new,), joint.data), Steps(steps)))
+    return law.derived(scope, Origin(new, DensityOf((new,), joint.data), Steps(steps)))
+
+
+def likeliest_point(joint: Joint) -> dict[Symbol, Expr] | None:
+    """Of a few counts with numeric weights; of several that tie, the first. None for any other."""
+    is_numeric = not joint.reals and joint.kernel.symbols <= set(joint.symbols)
+    cells = _cells(joint) if is_numeric else None
+    return max(cells, key=lambda cell: Value.of(cell[1]))[0] if cells else None
 
 
 def _is_long_choice(joint: Joint, question: Expr) -> bool:

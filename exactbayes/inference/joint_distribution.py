@@ -20,6 +20,7 @@ from exactbayes.inference.assembly import assemble
 from exactbayes.inference.change_of_variable import changed
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.factorisation import Factorisation
+from exactbayes.inference.finite import likeliest_point
 from exactbayes.inference.joint import Joint
 from exactbayes.inference.maximisation import greatest
 from exactbayes.inference.numeric_core import nested_total
@@ -146,6 +147,8 @@ class JointDistribution(Shown, Frozen):
         if any(isinstance(unknown.prior, Choice) for unknown in self.joint.unknowns):
             raise UnsupportedError("A joint mode over a Choice is out of reach; compare its pmf.")
         scope = self._factorisation.scope
+        if point := likeliest_point(self.joint):
+            return [Value.of(point[x], scope, self.steps()) for x in self.variables]
         best, steps = greatest(self._moving.kernel, [*self.variables], self.variables, scope)
         found = Steps((*self.steps(), *steps))
         return [Value.of(tidy(best[x]), scope, found) for x in self.variables]

@@ -67,6 +67,8 @@ def _peak(kernel: Kernel, x: Symbol, others: list[Symbol], known: Assumptions) -
     reals = [other for other in others if Whole(other) not in kernel.conditions]
     known = known.plus(*(_opened(condition, reals) for condition in conjuncts(guard)))
     moving = kernel.refined(known.plus(span.surely_contains(x))).split(x)[0]
+    if others[1:] and not depends(moving.formula, x):  # It may yet bound another.
+        return None
     try:
         at = peak_by_slope(moving, x, span, known)
     except UnsupportedError:  # The slope has no formula.

@@ -191,10 +191,11 @@ def _copied(program: Program, subjects: Iterable[Symbol], changed: Collection[Sy
         # A covariate that is centred on its mean stays centred on the mean of the old values.
         swaps = renamed | {part: part for part in _aggregates(statement)}
         first = statement.bounds[0] if statement.bounds else ONE
+        fixed = statement.bounds if program.vectors.isdisjoint(changed) else None
         return replace(
             statement,
             names=tuple(renamed[name].name for name in names_of(statement)),
-            bounds=(first, renamed[sizes[statement]]) if statement in sizes else None,
+            bounds=(first, renamed[sizes[statement]]) if statement in sizes else fixed,
             right=mapped(statement.right, lambda expr: replaced(expr, swaps)),
         )
 

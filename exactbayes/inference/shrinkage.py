@@ -69,6 +69,8 @@ def shrinkage(posterior: Posterior, name: str) -> Shrinkage:
     general = posterior.of(posterior.model, program)
     values = general[name].mean(), posterior.before_data[name].mean(), general.mle(name)
     scope = values[0].scope | values[1].scope | values[2].scope
+    if values[1].formula in NOT_FINITE:
+        raise UnsupportedError(f"The prior mean of {name} is not finite, so it has no weight.")
     if isinstance(values[1].formula, If):
         finite_if = values[1].formula.args[0]
         scope = scope.requiring(finite_if, ModelError, phrase("A finite prior mean"))

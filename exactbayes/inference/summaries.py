@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import AllOf, AtMost, Equal, Less, Whole, conjuncts
+from exactbayes.algebra.conditions import FALSE, AllOf, AtMost, Equal, Less, Whole, conjuncts
 from exactbayes.algebra.elementary import Absolute, Log
 from exactbayes.algebra.indexed import (
     ForAll,
@@ -115,13 +115,16 @@ def from_summaries(
     if any(y in other.kernel.symbols for other in network.variables if other.plate != plate):
         raise UnsupportedError(f"Other variables depend on {y.name}, so a summary will not do.")
     facts = [network.expanded(fact) for fact in written]
+    impossible = DataError(
+        f"No values of {y.name} that the model allows have {to_text(tuple(written))}."
+    )
+    if FALSE in facts:  # As the sd of one number is.
+        raise impossible
     values, consistent = solved_statistics(facts, y, known)
     kernel, dropped = with_statistics(whole, y, values, network.unknowns, known)
     kernel *= Kernel.where(consistent)
     if kernel.is_zero:
-        raise DataError(
-            f"No values of {y.name} that the model allows have {to_text(tuple(written))}."
-        )
+        raise impossible
     total = with_sums_split(Summation(Element(y, plate.index), *plate.limits))
     law = (
         law_of_total(variable.law, plate, known)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import sympy
@@ -24,18 +24,21 @@ from exactbayes.algebra.conditions import (
     negation,
 )
 from exactbayes.algebra.elementary import Log, Power, base_and_exponent
-from exactbayes.algebra.indexed import ForAll
+from exactbayes.algebra.indexed import ForAll, ProductOver
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     NOT_FINITE,
+    ONE,
     ZERO,
     Binder,
     Expr,
+    Node,
     Symbol,
     depends,
     free_symbols,
     walk,
 )
+from exactbayes.algebra.signs import NONNEGATIVE
 from exactbayes.algebra.span import projected
 from exactbayes.algebra.vectors import Element, Length, Vector, length
 from exactbayes.algebra.witness import witness
@@ -230,3 +233,21 @@ def _refuse_real_counts(network: Network, condition: Expr, law: Distribution) ->
                 f"{type(law).__name__} needs a whole number, but the prior of {x.name} is "
                 "continuous. Use DiscreteUniform, or Density(kernel, Integers(1, oo))."
             )
+
+
+def nonzero_constants(likelihood: Kernel, network: Network) -> Iterator[Expr]:
+    """A factor such as x^y cancels from the posterior, but at x = 0 it rules out any y > 0."""
+
+    def condition(base: Expr, exponent: Expr, known: Assumptions) -> Expr:
+        if isinstance(base, ProductOver) and exponent is ONE:
+            each = condition(*base_and_exponent(base.body), known.inside(base))
+            return ForAll(each, *base.limits)
+        is_plain = all(isinstance(p, Element) or not isinstance(p, Node) for p in walk(base))
+        may_vanish = (
+            is_plain and known.signs(base) == NONNEGATIVE and known.is_nonnegative(exponent)
+        )
+        return AnyOf(Less(ZERO, base), AtMost(exponent, ZERO)) if may_vanish else TRUE
+
+    for base, exponent in likelihood.split(*network.unknowns)[1].powers:
+        if free_symbols(base) & network.scope.names:
+            yield condition(base, exponent, network.known)

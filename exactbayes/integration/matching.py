@@ -9,8 +9,9 @@ from itertools import permutations
 from typing import Protocol, Self, TypeAlias
 
 from exactbayes.algebra.assumptions import Assumptions
+from exactbayes.algebra.elementary import Power
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import NOT_FINITE, ZERO, Expr, Symbol, free_symbols, symbol
+from exactbayes.algebra.node import NOT_FINITE, ZERO, Expr, Symbol, free_symbols, symbol, walk
 from exactbayes.algebra.solving import inverse
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import substitute
@@ -144,4 +145,7 @@ def _value_of(parameter: Symbol, left: Expr, right: Expr, known: Assumptions) ->
         value = inverse(left, parameter, right, known)
     except ModelError:  # The root of a negative number.
         return None
-    return None if value is None or value.has(*NOT_FINITE) else tidy(value)
+    if value is None or value.has(*NOT_FINITE):
+        return None
+    may_be_infinite = any(isinstance(p, Power) and p.args[0] is ZERO for p in walk(value))
+    return None if may_be_infinite else tidy(value)

@@ -92,6 +92,9 @@ def test_a_bayes_factor_needs_the_same_censoring():
     assert eb.bayes_factor(capped(3), capped(3)) == 1
     with pytest.raises(eb.ModelError, match="censor"):
         eb.bayes_factor(capped(3), capped(4))
+    count, real = (Model(f"y ~ {law}").observe(y=1) for law in ("Poisson(1)", "Lomax(1, 1)"))
+    with pytest.raises(eb.ModelError, match="discrete"):
+        eb.bayes_factor(count, real)
 
 
 def test_jeffreys_prior_is_not_taken_from_a_hidden_variable():
@@ -113,3 +116,40 @@ def test_the_mle_of_a_hierarchy_integrates_its_groups_out():
 def test_the_mean_range():
     draws = Model("x[i] ~ Uniform(0, 1) for i in 1..5")
     assert draws.prior("max(x) - min(x)").mean() == Fraction(5 - 1, 5 + 1)
+
+
+def test_a_fixed_length_holds_for_later_summaries():
+    post = Model("p ~ Beta(2, 2); y[i] ~ Bernoulli(p) for i in 1..3").observe("sum(y) == 1")
+    assert post.observe("sum(y) == 2")["p"] == eb.Beta(2 + 3, 2 + 3)
+    assert post.predict("sum(y)") == eb.BetaBinomial(3, 3, 4)
+
+
+def test_values_of_a_choice_may_turn_out_the_same():
+    law = Model("k ~ Choice([a, b, 3], [2, 2, 3])").prior("k")
+    assert law.mode().subs(a=1, b=1) == 1
+    assert float(law.entropy().subs(a=1, b=1)) == pytest.approx(stats.entropy([4, 3]))
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("t ~ Gamma(2, rate=1); y[i] ~ Poisson(t*x[i])", {"y": [1, 3], "x": [0, 2]}),
+        ("t ~ Poisson(2); y ~ Binomial(t, q)", {"y": 1, "q": 0}),
+        ("t ~ Bernoulli(w); y ~ Bernoulli(a if t else b)", {"y": 1, "w": 0, "a": 1, "b": 0}),
+    ],
+)
+def test_impossible_data_are_refused_after_the_derivation_too(text, values):
+    with pytest.raises(eb.DataError):
+        Model(text).observe("y")["t"].mean().subs(**values)
+
+
+def test_the_likeliest_path_need_not_pass_through_the_likeliest_state():
+    model = Model("a ~ Bernoulli(0.4); b ~ Bernoulli(1 if a else 0.5)")
+    assert model.prior("a").mode() == 0
+    assert model.prior("a", "b").mode() == [1, 1]
+
+
+def test_a_power_prior_is_improper_whatever_its_exponent():
+    post = Model("t ~ Density(t^(-k), Reals(0, oo)); y ~ Poisson(t)").observe("y")
+    with pytest.raises(eb.ImproperError):
+        post.evidence().subs(k=0.5, y=0)

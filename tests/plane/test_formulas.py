@@ -8,8 +8,10 @@ from statistics import NormalDist
 import pytest
 
 from exactbayes.numerics.plane.arithmetic import DOUBLES, decimals
-from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, X, Y, exp, log, number
+from exactbayes.numerics.plane.chart import Anchor
+from exactbayes.numerics.plane.formula import ONE, ZERO, Demand, Formula, Op, X, Y, exp, log, number
 from exactbayes.numerics.plane.inner_integral import inner_integral
+from exactbayes.numerics.plane.sampler import Reader
 
 
 def test_rounded_constants_that_cancel_leave_nothing():
@@ -54,3 +56,20 @@ def test_a_tabulated_integral_is_within_its_error(seed):
         exact = 2 * math.pi * sum(w * NormalDist(0, math.hypot(own, s)).pdf(z) for w, z, s in parts)
         found, error = table(DOUBLES, (x, 0.0), Demand(24, lambda _: None))
         assert abs(found - math.log(exact)) <= error < 2**-20
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "y", "truth"),
+    [
+        (Formula(Op.LOG_SUM, (-X, ZERO)) * exp(Y) * Y**90, 750, 100, math.exp(-650 + 180 * 2.3026)),
+        (X**2 * Y**2, 1e-170, 1e150, 1e-40),
+        ((X**2 * Fraction(1, 10**200) + Y**-9 * Fraction(1, 10**200)) * Y**9, 1e-70, 1e30, 1e-70),
+    ],
+    ids=["log-sum", "product", "sum"],
+)
+def test_an_underflow_shows_in_the_error(formula, x, y, truth):
+    whole = ((None, None),) * 2
+    reader = Reader([formula], whole, [(Anchor.ORIGIN, x)], DOUBLES, lambda _: None)
+    reader.move((Anchor.ORIGIN, y))
+    [(value, error)] = reader.read()
+    assert abs(value - truth) <= error + truth / 100

@@ -224,3 +224,15 @@ def test_an_inner_range_that_holds_only_under_a_condition():
     assert shown(eb.Model(text).observe(y=0.4).evidence()) == pytest.approx(
         heights.sum() / 20, 1e-5
     )
+
+
+def test_an_underflow_beside_a_huge_factor_makes_no_peak():
+    # Far out, log(1 + exp(-b)) underflows while its coefficient exp(a/2) is past every double.
+    text = "a ~ Cauchy(1, 5); b ~ Normal(1, sd=3); z[i] ~ NegativeBinomial(exp(a/2), expit(b))"
+    a, b = np.arange(-40, 70, 0.05)[:, None] + 0.025, np.arange(-14, 32, 0.1)
+    r = np.exp(a / 2)
+    logs = sum(np.log(r + k) for z in (3, 2) for k in range(z))
+    logs = logs + 2 * r * special.log_expit(b) + 5 * special.log_expit(-b)
+    masses = (np.exp(logs) * stats.cauchy.pdf(a, 1, 5) * stats.norm.pdf(b, 1, 3)).sum(axis=1)
+    expected = masses[a[:, 0] > 2].sum() / masses.sum()
+    assert shown(eb.Model(text).observe(z=[3, 2]).prob("a > 2")) == pytest.approx(expected, 1e-4)

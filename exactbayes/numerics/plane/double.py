@@ -82,6 +82,8 @@ def _by_any_arithmetic(
                     return _nothing(integrand, sweep, prec)
                 scale = round(survey.log_mass)
                 estimate = total(sweep, survey, scale)
+                if not 0 < float(estimate.size) < math.inf:  # The survey and the rules disagree.
+                    raise TooSharp
                 if estimate.error**2 > estimate.size**2 * sweep.tolerance:
                     raise TooSharp
                 return sweep.result(estimate, scale, prec)

@@ -42,7 +42,9 @@ def _complement(tail: Rounded, arithmetic: Arithmetic) -> Rounded:
     return arithmetic.log1p(-other), doubt / (1 - other) + arithmetic.tiny
 
 
-def _certain(holds: bool, arithmetic: Arithmetic) -> Rounded:
+def _certain(holds: bool, arithmetic: Arithmetic, *ends: Rounded) -> Rounded:
+    if arithmetic is DOUBLES and any(not value and error for value, error in ends):
+        raise ValueError  # It may have underflowed, and a small shape leaves mass even there.
     return arithmetic.of(0) if holds else -arithmetic.infinity, arithmetic.of(0)
 
 
@@ -61,7 +63,7 @@ def log_beta_tail(arithmetic: Arithmetic, *arguments: Rounded) -> Rounded:
     """log I_x(a, b) for arguments (a, b, x, 1 - x)."""
     (a, _), (b, _), (x, _), (y, _) = arguments
     if x <= 0 or y <= 0:
-        return _certain(x > 0, arithmetic)
+        return _certain(x > 0, arithmetic, *arguments[2:])
     if is_upper := x * (b + 1) > y * (a + 1):
         a, b, x, y = b, a, y, x
 
@@ -100,7 +102,7 @@ def _log_gamma_tail(
 ) -> Rounded:
     a, x = shape[0], end[0]
     if x <= 0:
-        return _certain(not is_lower, arithmetic)
+        return _certain(not is_lower, arithmetic, end)
     if a > _TERMS_PER_BIT**2 * arithmetic.bits**2 // 8 and (x - a) ** 2 < 64 * a:
         z, error = _gamma_deviate(arithmetic, shape, end)  # The fraction would settle too slowly.
         return log_normal_cdf(arithmetic, (z if is_lower else -z, error))

@@ -1,7 +1,8 @@
 """Formulas run in floating point, each value beside a running estimate of its rounding error.
 
 The estimate is a first-order bound. Where first order does not do, or an operation is undefined
-or overflows, the value is nan, and the caller tries a longer arithmetic.
+or overflows, the value is nan, and the caller tries a longer arithmetic. An error of 0 promises an
+exact value, so whatever may underflow adds `tiny`: a later factor may be huge.
 """
 
 from __future__ import annotations
@@ -82,6 +83,8 @@ def _sum(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     sizes, epsilon = [abs(scale) for scale in scales], arithmetic.epsilon
     # Each error is at least epsilon times its value, so it covers the product's rounding too.
     own = abs(offset) * epsilon / 2
+    if min(sizes, default=1) < 2**-50:  # Its product with an error may underflow.
+        own += arithmetic.tiny
     if not slots:
         return lambda v, e: (offset, own)
     if len(slots) == 1:
@@ -123,13 +126,13 @@ def _product(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     def near_zero(v: Registers, e: Registers) -> Rounded:
         if any(power > 0 and not v[slot] and not e[slot] for slot, power, _ in factors):
             return zero, zero
-        bound = 1
+        log = zero  # Of a bound. A product might underflow on the way.
         for slot, power, _ in factors:
             extreme = abs(v[slot]) + (e[slot] if power > 0 else -e[slot])
             if not extreme > 0:
                 raise ArithmeticError
-            bound *= extreme**power
-        return zero, bound + tiny
+            log += power * arithmetic.log(extreme)
+        return zero, 2 * arithmetic.exp(log) + tiny
 
     def multiplied(v: Registers, e: Registers) -> Rounded:
         result, relative = 1, rounding
@@ -141,7 +144,10 @@ def _product(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
         for slot, power, size in factors:
             if not (value := v[slot]):
                 return near_zero(v, e)
-            result *= value if power == 1 else value**power
+            factor = value if power == 1 else value**power
+            result *= factor
+            if -tiny < result < tiny or -tiny < factor < tiny:
+                return near_zero(v, e)
             relative += size * e[slot] / abs(value)
         if relative < quarter:
             return result, abs(result) * relative + tiny
@@ -181,7 +187,7 @@ def _log(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
 def _log_sum(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
     exp, log1p, epsilon = arithmetic.exp, arithmetic.log1p, arithmetic.epsilon
     first, *others = slots
-    nothing = -arithmetic.infinity
+    nothing, tiny = -arithmetic.infinity, arithmetic.tiny
 
     def log_sum(v: Registers, e: Registers) -> Rounded:
         top, error = v[first], e[first]
@@ -194,7 +200,7 @@ def _log_sum(part: Formula, slots: list[int], arithmetic: Arithmetic) -> Step:
                 top += log1p(share)
                 if low_error > 1:
                     share = exp(min(low - top + low_error, share))
-                error += share * low_error + abs(top) * epsilon
+                error += share * low_error + abs(top) * epsilon + tiny
         return top, error
 
     return log_sum

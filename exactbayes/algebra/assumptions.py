@@ -66,15 +66,18 @@ _COST_OF_A_SIGN = 10
 class Assumptions:
     """Conditions that are taken to hold. A ForAll speaks of every element of its vectors."""
 
-    def __init__(self, conditions: Iterable[Expr] = (), splits: int = _MOST_CASE_SPLITS) -> None:
+    def __init__(
+        self, conditions: Iterable[Expr] = (), splits: int = _MOST_CASE_SPLITS, depth: int = 0
+    ) -> None:
+        """`depth` counts the binders that it is inside."""
         parts = (part for condition in conditions for part in conjuncts(condition))
         self.conditions: tuple[Expr, ...] = tuple(dict.fromkeys(parts))
         self._stated = frozenset(self.conditions)
-        self._splits = splits
+        self._splits, self._depth = splits, depth
         self._signs: dict[Expr, Signs] = {}
 
     def plus(self, *conditions: Expr) -> Assumptions:
-        more = Assumptions((*self.conditions, *conditions), self._splits)
+        more = Assumptions((*self.conditions, *conditions), self._splits, self._depth)
         return self if more.conditions == self.conditions else more
 
     def without(self, *variables: Symbol) -> Assumptions:
@@ -85,7 +88,8 @@ class Assumptions:
         x, is_index = binder.variable, isinstance(binder, OverIndex)
         within = AtMost if is_index else Less
         # What is known of the binder as a whole would lead back to its body, and so on for ever.
-        outside = Assumptions(c for c in self.conditions if not (depends(c, x) or c.has(binder)))
+        kept = (c for c in self.conditions if not (depends(c, x) or c.has(binder)))
+        outside = Assumptions(kept, depth=self._depth + 1)
         ends = within(binder.lower, x), within(x, binder.upper)
         return outside.plus(*ends, Whole(x) if is_index else TRUE)
 
@@ -242,7 +246,8 @@ class Assumptions:
         return [substitute(c.body, {c.variable: at}) for c in self._general for at in indices]
 
     def _rows(self, fact: Expr) -> list[Inequality]:
-        if isinstance(fact, ForAll) and isinstance(fact.body, Less | AtMost):
+        # A fact about a total asks for the total's sign, which goes one binder deeper again.
+        if isinstance(fact, ForAll) and isinstance(fact.body, Less | AtMost) and self._depth < 2:
             total = sum_over(fact.body.gap, *fact.args[1:])
             return [Inequality.of(total, False)]
         if not (isinstance(fact, Comparison) and fact.has_finite_sides):
@@ -300,7 +305,7 @@ class Assumptions:
 
     @cached_property
     def _for_cases(self) -> Assumptions:
-        return Assumptions(self.conditions, self._splits - 1)
+        return Assumptions(self.conditions, self._splits - 1, self._depth)
 
     def _signs_by_cases(self, expr: Expr) -> Signs:
         """An extreme is one of its arguments, a parabola stays on one side of its vertex, and a

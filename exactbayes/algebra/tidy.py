@@ -11,7 +11,7 @@ from exactbayes.algebra.conditions import Condition
 from exactbayes.algebra.elementary import Exp, Log, base_and_exponent, power
 from exactbayes.algebra.evaluation import exact_value
 from exactbayes.algebra.gammas import GammaOf, GammaRatio, rising
-from exactbayes.algebra.indexed import OverIndex, ProductOver, Summation
+from exactbayes.algebra.indexed import LargestOver, OverIndex, ProductOver, SmallestOver, Summation
 from exactbayes.algebra.linear import linear_terms
 from exactbayes.algebra.node import (
     ONE,
@@ -161,6 +161,17 @@ def sum_over(body: Expr, index: Symbol, lower: Expr, upper: Expr) -> Expr:
     return sympy.Add(*(c * Summation(statistic, index, lower, upper) for statistic, c in terms))
 
 
+def _extreme_over(kind: type, body: Expr, limits: tuple[Symbol, Expr, Expr]) -> Expr:
+    """The largest of 2*y[i] + c as 2*max(y) + c."""
+    terms = linear_terms(body, limits[0])
+    offset = terms.pop(ONE, ZERO)
+    if len(terms) != 1 or not all(slope.is_Rational for slope in terms.values()):
+        return kind(body, *limits)
+    ((statistic, slope),) = terms.items()
+    is_largest = (kind is LargestOver) == bool(slope > 0)
+    return slope * (LargestOver if is_largest else SmallestOver)(statistic, *limits) + offset
+
+
 def with_sums_split(expr: Expr) -> Expr:
     """Finite sums multiplied out and on one index, so that equal sums look alike."""
     standard = symbol("i")
@@ -173,6 +184,8 @@ def with_sums_split(expr: Expr) -> Expr:
         body, index, lower, upper = part.args
         if standard not in free_symbols(body):
             body, index = substitute(body, {index: standard}), standard
+        if isinstance(part, LargestOver | SmallestOver):
+            return _extreme_over(type(part), body, (index, lower, upper))
         build = sum_over if isinstance(part, Summation) else type(part)
         return build(body, index, lower, upper)
 

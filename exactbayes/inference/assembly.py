@@ -145,6 +145,7 @@ class _Assembler:
         joint, fixed = with_equalities_solved(self._with_free_components(joint))
         self.questions = [substitute(question, fixed) for question in self.questions]
         joint = with_deferred_settled(joint).with_ranges_of_counts()
+        self.observations.refuse_summarised(joint.kernel.symbols | free_symbols_of(self.questions))
         for question in self.questions:
             refuse_undefined(question, joint)
         joint, questions = with_counts_combined(joint, self.questions)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
+from exactbayes.algebra.conditions import Less
+from exactbayes.algebra.elementary import Absolute
 from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, symbol, walk
+from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, symbol, walk
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import rebuilt, replaced, substitute
 from exactbayes.algebra.vectors import Element
@@ -35,6 +38,7 @@ class Scalars:
         self._totals: dict[Symbol, Variable] = {}
         self.scope = observations.scope
         self.expressions = [self._rewritten(expr) for expr in expressions]
+        self._require_distinct_indices()
         found = [self._at_index(*key, wanted) for key, wanted in self._elements.items()]
         self.variables = [*self._totals.values(), *(v for _, each in found for v in each)]
         self.correction = Kernel.product(kernel for kernel, _ in found)
@@ -65,13 +69,28 @@ class Scalars:
                 f"{name.name} runs from {plate.first} to {to_text(plate.size)}; "
                 f"there is no {to_text(Element(name, index))}."
             )
-        if free_symbols(index) & self._network.unknowns.keys():
+        if any(
+            x in self._network.unknowns or self._network.is_latent(x) for x in free_symbols(index)
+        ):
             raise UnsupportedError(f"An unknown index into {name.name} is out of reach.")
         if index != plate.index:
             self.scope = self.scope.requiring(within, ModelError, phrase("The index"))
         self.scope = replace(self.scope, names=self.scope.names | free_symbols(index))
         self._elements.setdefault((plate, index), set()).add(element_symbol(name, plate.index))
         return element_symbol(name, index)
+
+    def _require_distinct_indices(self) -> None:
+        """Elements at indices that are written differently are taken to be different unknowns."""
+        for (plate, first), (other, second) in combinations(self._elements, 2):
+            if plate != other or (first - second).is_Number:
+                continue
+            if plate.index in (first, second):
+                raise UnsupportedError(
+                    "A vector's bare name, for any one of its elements, cannot go with a "
+                    "particular element or a total. Name the element, as in x[1]."
+                )
+            apart = Less(ZERO, self.scope.known.refined(Absolute(first - second)))
+            self.scope = self.scope.requiring(apart, UnsupportedError, phrase("The derivation"))
 
     def _total(self, expr: OverIndex, y: Symbol) -> Symbol | None:
         """Only if one sum or extreme is all that is used of y, and no datum bears on y."""

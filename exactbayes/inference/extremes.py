@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from exactbayes.algebra.elementary import Largest, Smallest
 from exactbayes.algebra.indexed import LargestOver, SmallestOver
+from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import INFINITY, ONE, Symbol, depends
 from exactbayes.families.choice import Choice
 from exactbayes.families.density import Density
@@ -43,17 +44,18 @@ def with_extreme_named(joint: Joint, extreme: Largest | Smallest, new: Symbol) -
         return None
     draws = []
     for x in extreme.args:
-        found = joint.integration(joint.unknown(x))
-        is_tied = joint.kernel.split(x)[0].symbols.intersection(extreme.args) != {x}
-        known = joint.known.plus(found.mass.condition)
-        if is_tied or found.route > Route.TRUNCATED or not known.holds(found.finite_if):
+        own, rest = joint.kernel.split(x)
+        if own.symbols.intersection(extreme.args) != {x}:
             return None
-        law = distribution_from(found, joint.kernel, known).derived(
-            Scope.assuming(known), Origin(x)
-        )
+        own *= Kernel.where(*(c for c in rest.conditions if not depends(c, *extreme.args)))
+        found = replace(joint, kernel=own).integration(joint.unknown(x))
+        known = joint.known.plus(found.mass.condition)
+        if found.route > Route.TRUNCATED or not known.holds(found.finite_if):
+            return None
+        law = distribution_from(found, own, known).derived(Scope.assuming(known), Origin(x))
         draws.append((law, ONE))
         others = tuple(unknown for unknown in joint.unknowns if unknown.symbol != x)
-        joint = replace(joint, kernel=found.mass, unknowns=others)
+        joint = replace(joint, kernel=rest * found.mass, unknowns=others)
     law = Extreme.among(draws, extreme.direction).derived(Scope.assuming(joint.inside), Origin(new))
     kernel = joint.kernel * law.kernel_at(new, joint.inside)
     unknowns = (*joint.unknowns, Unknown(new, law.is_discrete, law))

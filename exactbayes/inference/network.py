@@ -21,12 +21,13 @@ from exactbayes.algebra.conditions import (
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     ONE,
+    Binder,
     Expr,
     Symbol,
     free_symbols,
     symbol,
 )
-from exactbayes.algebra.substitution import rewritten, substitute
+from exactbayes.algebra.substitution import rebuilt, rewritten, substitute
 from exactbayes.algebra.vectors import Element, Length, Vector, entries, length
 from exactbayes.display.steps import Step, phrase
 from exactbayes.display.text import to_text
@@ -104,11 +105,14 @@ class Network:
         validity.refuse_lists_as_numbers(expr, self.values)
         expr = substitute(expr, self.values)
 
-        def as_unknown(part: Expr) -> Expr:
-            is_own = plate and isinstance(part, Element) and part.args[1] == plate.index
-            return element_symbol(*part.args) if is_own and self.is_latent(part.args[0]) else part
+        def with_unknowns(part: Expr, index: Symbol) -> Expr:
+            if isinstance(part, Binder) and part.variable == index:  # It runs over them all.
+                return part
+            if isinstance(part, Element) and part.args[1] == index and self.is_latent(part.args[0]):
+                return element_symbol(*part.args)
+            return rebuilt(part, [with_unknowns(arg, index) for arg in part.args])
 
-        return rewritten(expr, as_unknown) if plate else expr
+        return with_unknowns(expr, plate.index) if plate else expr
 
     def inlined(self, expr: Expr) -> Expr:
         def inline(part: Expr) -> Expr:

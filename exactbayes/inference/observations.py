@@ -8,13 +8,14 @@ from functools import cached_property
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import FALSE, TRUE, Equal
-from exactbayes.algebra.indexed import OverIndex
+from exactbayes.algebra.indexed import ForAll, OverIndex
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ONE, Expr, Symbol, free_symbols
-from exactbayes.algebra.substitution import rebuilt
+from exactbayes.algebra.node import ONE, Expr, Symbol, depends, free_symbols
+from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Element, Length
 from exactbayes.display.steps import Step
-from exactbayes.errors import ModelError, UnsupportedError, near_miss
+from exactbayes.display.text import to_text
+from exactbayes.errors import ImproperError, ModelError, UnsupportedError, near_miss
 from exactbayes.inference import model_steps
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.equalities import with_equalities_solved_by_row
@@ -25,8 +26,9 @@ from exactbayes.inference.network import Network
 from exactbayes.inference.numeric_core import nested_total
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.positions import with_positions
-from exactbayes.inference.program import Program, is_random, seen_name
-from exactbayes.inference.summaries import from_summaries, summarised_vector
+from exactbayes.inference.program import Program, seen_name
+from exactbayes.inference.summaries import from_summaries, summaries_in
+from exactbayes.inference.unrolling import MOST_UNROLLED
 from exactbayes.inference.validity import refuse_indexed_scalars
 from exactbayes.inference.variable import Variable
 from exactbayes.values.scope import Scope
@@ -47,16 +49,8 @@ class PlateFactor:
 
 class Observations:
     def __init__(self, program: Program) -> None:
-        without_values = [
-            name
-            for name, statement in program.owner.items()
-            if statement.index is not None and is_random(statement) and name not in program.given
-        ]
-        self._summaries: dict[Symbol, list[Expr]] = {}
-        events: list[Expr] = []
-        for fact in program.facts:
-            y = summarised_vector(fact, without_values)
-            (events if y is None else self._summaries.setdefault(y, [])).append(fact)
+        self._summaries = summaries_in(program)
+        events = [fact for fact in program.facts if not depends(fact, *self._summaries)]
         self.network = Network(replace(program, symbolic=program.symbolic.union(self._summaries)))
         refuse_indexed_scalars(self.network, program.expressions)
         self.scope = self.network.scope.without(*self._summaries)
@@ -78,9 +72,15 @@ class Observations:
         """A question about the model. It may use the model's names and no others."""
         expr = self.network.program.read(text, what)
         self.check_names(expr)
-        for y in free_symbols(expr) & self._summaries.keys():
-            raise UnsupportedError(f"{y.name} is known only by summaries; predict gives a new one.")
+        self.refuse_summarised(free_symbols(expr))
         return expr
+
+    def refuse_summarised(self, needed: frozenset[Symbol]) -> None:
+        for y in needed & self._summaries.keys():
+            raise UnsupportedError(
+                f"That needs the values of {y.name}, which is known only by summaries; predict "
+                "gives a new one."
+            )
 
     def check_names(self, expr: Expr) -> None:
         program = self.network.program
@@ -122,7 +122,39 @@ class Observations:
         expanded = network.expanded(event, running[0].args[1] if running else None, plate)
         if network.known.holds(expanded) is False:
             raise impossible()
-        self._events.setdefault(plate, []).append(expanded)
+        self.refuse_summarised(free_symbols(expanded))
+        if plate is None:
+            self._events.setdefault(None, []).append(self._for_every_entry(expanded))
+        elif self._reaches_across(expanded, {network.plates[e.args[0]] for e in running}):
+            for each in self._at_each_index(event, plate):
+                self._sort_event(each)
+        else:
+            self._events.setdefault(plate, []).append(expanded)
+
+    def _for_every_entry(self, event: Expr) -> Expr:
+        """r > c[j], for a list c that is in no plate."""
+        for element in _elements_outside_sums(event):
+            values, index = element.args
+            if index in self.network.program.indices:
+                return self._for_every_entry(ForAll(event, index, ONE, Length(values)))
+        return event
+
+    def _reaches_across(self, event: Expr, plates: set[Plate]) -> bool:
+        """Whether it is about more than one row of one plate, as x[i] > x[1] is."""
+        network = self.network
+        is_own = len(plates) == 1 and any(v.plate in plates for v in network.variables)
+        vectors = free_symbols(event) & network.plates.keys()
+        return not is_own or any(map(network.is_latent, vectors))
+
+    def _at_each_index(self, event: Expr, plate: Plate) -> list[Expr]:
+        indices = free_symbols(event) & self.network.program.indices
+        if len(indices) > 1 or not plate.size.is_Integer or plate.size > MOST_UNROLLED:
+            raise UnsupportedError(
+                f"{to_text(event)} ties the elements together, so it needs one index and a known "
+                f"length of at most {MOST_UNROLLED}."
+            )
+        positions = range(int(plate.first), int(plate.size) + 1)
+        return [substitute(event, dict.fromkeys(indices, k * ONE)) for k in positions]
 
     @cached_property
     def informed(self) -> list[Variable]:
@@ -142,7 +174,7 @@ class Observations:
         steps = model_steps.densities(variables, network.unknowns)
         mass = each
         if any(variable.unknowns for variable in variables):
-            mass, inner_steps = self._without_own_unknowns(each, variables, known)
+            mass, inner_steps = self._without_own_unknowns(plate, each, variables, known)
             steps += [*inner_steps, model_steps.plate_marginal(variables, mass, network.unknowns)]
         whole = mass.over(plate.limits, known)
         if whole.is_zero:
@@ -159,17 +191,27 @@ class Observations:
         return PlateFactor(each, mass, whole, variables, tuple(steps))
 
     def _without_own_unknowns(
-        self, each: Kernel, variables: tuple[Variable, ...], known: Assumptions
+        self, plate: Plate, each: Kernel, variables: tuple[Variable, ...], known: Assumptions
     ) -> tuple[Kernel, tuple[Step, ...]]:
         own = tuple(unknown for variable in variables for unknown in variable.unknowns)
         given, is_proper = Scope.assuming(known), all(v.is_normalised for v in variables)
         joint = Joint(each, own, given, is_surely_proper=is_proper)
         joint = eliminate(with_equalities_solved_by_row(with_positions(joint, variables)[0]))
         shared = joint.kernel.symbols & self.network.unknowns.keys() - {u.symbol for u in own}
-        needed = (r.condition for r in joint.scope.requirements if r not in given.requirements)
+        needed = []
+        for new in (r for r in joint.scope.requirements if r not in given.requirements):
+            if new.error is ImproperError and not depends(new.condition, *self.network.unknowns):
+                everywhere = ForAll(new.condition, *plate.limits)
+                if everywhere is FALSE:
+                    raise ImproperError(
+                        f"The posterior is improper: each row needs {to_text(new.condition)}."
+                    )
+                self.scope = self.scope.requiring(everywhere, ImproperError, new.needed_by)
+            else:
+                needed.append(new.condition)
         mass = joint.kernel
         if is_for_groups(joint, [self.network.unknowns[x] for x in shared]):
-            events = self._events.get(variables[0].plate, [])
+            events = self._events.get(plate, [])
             mass = group_likelihood(joint, variables, events, shared)
         elif joint.unknowns:
             mass = Kernel.of(nested_total(joint, ONE), known)

@@ -59,6 +59,7 @@ def with_more(program: Program, more: Program) -> Program:
                 f"In {statement.where}: a summary of {name.name} would change with each batch. "
                 "Give all the data at once, or write that summary as a number."
             )
+    _refuse_numbered(copy.statements)
     seen = {
         seen_name(name): seen_name(new) for name, new in copy.renamed.items() if name in subjects
     }
@@ -149,16 +150,45 @@ def predicting(
     new_values = {renamed[old]: value for old, value in values.items()}
     statements = copy.statements
     if any(isinstance(part, OverIndex | Element) for part in walk(written)):
+        _refuse_old_groups(program, written, renamed)
         design, before = copy.sizes | program.vectors, program.given | find_plates(program)[1]
         if design.isdisjoint(values):  # As many as before, with the same covariates.
             kept = design & renamed.keys() & before.keys() - program.owner.keys()
             new_values |= {renamed[old]: before[old] for old in kept}
     else:
+        _refuse_numbered(statements)
         statements = tuple(_as_single(each, set(renamed.values())) for each in statements)
         for size in copy.sizes & values.keys() - free_symbols_of(_rights(program.statements)):
             raise DataError(f"This is one new value, so {size.name} has no part. Ask for a sum.")
     more = Program(statements, tuple(new_values.items()))
     return program.joined(more), substitute(written, renamed)
+
+
+def _refuse_numbered(statements: Iterable[Statement]) -> None:
+    """New values would be numbered from 1 again."""
+
+    def is_bare(expr: Expr, index: Symbol) -> bool:
+        inside = () if isinstance(expr, Element | OverIndex) else expr.args
+        return expr == index or any(is_bare(arg, index) for arg in inside)
+
+    for each in statements:
+        if any(is_bare(expr, each.index) for expr in expressions_in(each.right)):
+            raise UnsupportedError(
+                f"In {each.where}: {each.index} serves as a number, and a new value has none. "
+                f"Write a covariate such as x[{each.index}] in its place."
+            )
+
+
+def _refuse_old_groups(program: Program, written: Expr, copied: Collection[Symbol]) -> None:
+    """y[2] reads as a new value from the second group, but new draws come with new groups."""
+    numbered = (p.args[0] for p in walk(written) if isinstance(p, Element) and p.args[1].is_Number)
+    for y in (y for y in numbered if program.is_observed(y)):
+        for t in _behind(y, program).intersection(copied) - program.given.keys():
+            if is_random(program.owner[t]):
+                raise UnsupportedError(
+                    f"A new {y.name} comes with a new {t.name}. For one more from the same group, "
+                    f"add a variable that is drawn as {y.name} is, and ask for its element."
+                )
 
 
 def _as_single(statement: Statement, new: set[Symbol]) -> Statement:

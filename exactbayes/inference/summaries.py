@@ -20,7 +20,15 @@ from exactbayes.algebra.indexed import (
 )
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.linear import slope_and_offset
-from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, symbol, walk
+from exactbayes.algebra.node import (
+    ZERO,
+    Expr,
+    Symbol,
+    depends,
+    derivative,
+    free_symbols,
+    symbol,
+)
 from exactbayes.algebra.rational import size
 from exactbayes.algebra.solving import inverse, isolated
 from exactbayes.algebra.substitution import replaced, substitute
@@ -31,17 +39,26 @@ from exactbayes.display.text import to_text
 from exactbayes.errors import DataError, UnsupportedError
 from exactbayes.inference import model_steps
 from exactbayes.inference.network import Network
+from exactbayes.inference.program import Program, is_random
 from exactbayes.inference.totals import law_of_total
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.collection import log_of
 
 
-def summarised_vector(fact: Expr, candidates: Collection[Symbol]) -> Symbol | None:
-    """The vector that a fact gives a summary of, if that is what it does."""
-    if not isinstance(fact, Equal):
-        return None
-    inside = (free_symbols(part) for part in walk(fact) if isinstance(part, OverIndex))
-    return min(frozenset().union(*inside).intersection(candidates), key=str, default=None)
+def summaries_in(program: Program) -> dict[Symbol, list[Expr]]:
+    """The facts about each vector of which nothing but summaries is said."""
+    open_names = program.owner.keys() - program.given.keys() - program.symbolic
+    found = {}
+    for y, statement in program.owner.items():
+        if statement.index is not None and is_random(statement) and y not in program.given:
+            facts = [fact for fact in program.facts if depends(fact, y)]
+            if facts and all(_is_summary(fact, y, open_names - {y}) for fact in facts):
+                found[y] = facts
+    return found
+
+
+def _is_summary(fact: Expr, y: Symbol, others: Collection[Symbol]) -> bool:
+    return isinstance(fact, Equal) and bool(statistics_in(fact, y)) and not depends(fact, *others)
 
 
 def statistics_in(expr: Expr, y: Symbol) -> list[Expr]:
@@ -112,7 +129,7 @@ def from_summaries(
     """A plate's kernel with the summaries in. `is_alone`: the plate has no other variable."""
     y, plate, known = variable.names[0], variable.plate, network.known
     assert plate
-    if any(y in other.kernel.symbols for other in network.variables if other.plate != plate):
+    if any(y in other.kernel.symbols for other in network.variables if other is not variable):
         raise UnsupportedError(f"Other variables depend on {y.name}, so a summary will not do.")
     facts = [network.expanded(fact) for fact in written]
     impossible = DataError(
@@ -134,10 +151,9 @@ def from_summaries(
     if law is not None:  # The summary has a distribution of its own, so nothing need be dropped.
         marker, known = symbol("·total"), known.plus(kernel.condition)
         statistic = next(side for side in facts[0].args if depends(side, y))
-        line = slope_and_offset(replaced(with_sums_split(statistic), {total: marker}), marker)
-        jacobian = (
-            Kernel() if law.is_discrete or not line else Kernel.of(1 / Absolute(line[0]), known)
-        )
+        slope = derivative(replaced(with_sums_split(statistic), {total: marker}), marker)
+        size = Absolute(substitute(slope, {marker: values[total]}))
+        jacobian = Kernel() if law.is_discrete else Kernel.of(1 / size, known)
         kernel = Kernel.where(kernel.condition) * law.kernel_at(values[total], known) * jacobian
     step = model_steps.summaries_used(y, values, kernel, network.unknowns)
     return Summarised(kernel, step, dropped if law is None else None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy
 
-from exactbayes.algebra.node import Expr, Symbol, rational, walk
+from exactbayes.algebra.node import Binder, Expr, Symbol, rational, walk
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.vectors import Data, Element, Vector
 from exactbayes.errors import UnsupportedError
@@ -34,12 +34,18 @@ def read_across(program: Program) -> set[Symbol]:
             if is_random(statement) or latent.intersection(parts):
                 latent.add(name)
     return {
-        part.args[0]
+        name
         for statement in program.statements
         for expr in expressions_in(statement.right)
-        for part in walk(expr)
-        if isinstance(part, Element) and part.args[0] in latent and part.args[1] != statement.index
+        for name in _read_elsewhere(expr, statement.index) & latent
     }
+
+
+def _read_elsewhere(expr: Expr, index: Symbol | None) -> set[Symbol]:
+    """The vectors that it reads at another index than this one, or in a sum."""
+    inner = None if isinstance(expr, Binder) and expr.variable == index else index
+    own = {expr.args[0]} if isinstance(expr, Element) and expr.args[1] != index else set()
+    return own.union(*(_read_elsewhere(arg, inner) for arg in expr.args))
 
 
 def _labels_for(program: Program, name: Symbol) -> list[Data]:

@@ -7,12 +7,14 @@ from functools import lru_cache
 
 import sympy
 
+from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.asymptotics import Approach, Undecided, behaviour, integrability
 from exactbayes.algebra.conditions import TRUE, AllOf, Comparison, If, Less
 from exactbayes.algebra.convergence import Convergence
 from exactbayes.algebra.elementary import Absolute, Exp, Log, base_and_exponent, power
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import ProductOver, Summation
+from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import (
     INFINITY,
     ONE,
@@ -26,6 +28,7 @@ from exactbayes.algebra.series.factors import Factors, pieces, read_factors
 from exactbayes.algebra.series.increments import far_equivalent
 from exactbayes.algebra.series.majorant import majorant
 from exactbayes.algebra.series.periods import strands
+from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import decided, rewritten, substitute
 from exactbayes.algebra.tidy import canonical, sum_over, with_exact_parts
 
@@ -34,7 +37,7 @@ _ENDS = Convergence(True, "is zero from some point on")
 
 @lru_cache(maxsize=256)
 def series_convergence(total: Summation) -> Convergence:
-    """The verdict on the infinite ends of a sum. A free factor is taken not to be zero.
+    """The verdict on a sum's infinite ends and its poles. A free factor is taken not to be zero.
 
     >>> from exactbayes.algebra.gammas import BetaOf
     >>> from exactbayes.algebra.node import symbol
@@ -42,12 +45,39 @@ def series_convergence(total: Summation) -> Convergence:
     >>> series_convergence(Summation(BetaOf(2, n), n, 1, INFINITY)).reason
     'falls like N^-2'
     """
+    verdict = tail_convergence(total)
+    if verdict.is_finite is not None and (pole := _pole(total)) is not None:
+        is_same_way = verdict.is_finite or verdict.limit is pole.limit
+        return pole if is_same_way else replace(pole, limit=UNDEFINED)
+    return verdict
+
+
+def tail_convergence(total: Summation) -> Convergence:
+    """The verdict on its infinite ends alone."""
     verdict = plain_convergence(total)
     if verdict.is_finite is None and total.upper is INFINITY and not total.lower.is_infinite:
         smooth = strands(total.body, total.variable)
         if all(strand is ZERO or majorant(strand, total.variable) for strand in smooth):
             return Convergence(True, "is at most a term whose sum is finite")
     return verdict
+
+
+def _pole(total: Summation) -> Convergence | None:
+    """A term that is infinite, where a line in its denominator is 0, as that of 1/k^2 is at 0."""
+    k = total.variable
+    for factor in sympy.Mul.make_args(total.body):
+        base, exponent = base_and_exponent(factor)
+        line = slope_and_offset(base, k) if exponent.is_Rational and exponent < 0 else None
+        if not (line and line[0] and line[0].is_Rational):
+            continue
+        root = -line[1] / line[0]
+        if Span(total.lower, total.upper, is_discrete=True).contains(root) is TRUE:
+            sign = Assumptions().sign(substitute(total.body / factor, {k: root}))
+            is_one_sided = exponent.is_even or (root == total.lower and line[0] > 0)
+            if sign:
+                limit = sign * INFINITY if is_one_sided else UNDEFINED
+                return Convergence(False, f"is infinite at {k.name} = {root}", limit)
+    return None
 
 
 def plain_convergence(total: Summation) -> Convergence:

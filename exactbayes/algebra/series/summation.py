@@ -13,6 +13,7 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import INFINITY, ZERO, Binder, Expr, Symbol, rational
 from exactbayes.algebra.series.factors import pieces
+from exactbayes.algebra.series.growth import tail_convergence
 from exactbayes.algebra.series.models import with_values
 from exactbayes.algebra.series.periods import strands
 from exactbayes.algebra.series.term import SeriesTerm, series_term
@@ -192,7 +193,7 @@ def _without_a_bound(terms: TermsAt, body: Expr, sign: int) -> Real:
     tail = Summation(closed, index, *limits)
     if not isinstance(tail, Summation):
         return 0
-    verdict = tail.convergence()
+    verdict = tail_convergence(tail)
     if verdict.is_finite is False:
         raise ImproperError(f"The sum over {index.name} diverges: its term {verdict.reason}.")
     if verdict.is_finite is None:

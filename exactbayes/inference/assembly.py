@@ -18,6 +18,7 @@ from exactbayes.families.choice import Choice
 from exactbayes.inference import model_steps, narration
 from exactbayes.inference.change_of_variable import changed
 from exactbayes.inference.convolution import with_counts_combined
+from exactbayes.inference.definedness import refuse_undefined
 from exactbayes.inference.elements import Scalars
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.equalities import with_equalities_solved
@@ -27,7 +28,7 @@ from exactbayes.inference.observations import Observations
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import used_by
 from exactbayes.inference.simplex import as_gammas, with_free_components, without_last
-from exactbayes.inference.validity import nonzero_constants, refuse_undefined
+from exactbayes.inference.validity import nonzero_constants
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
 

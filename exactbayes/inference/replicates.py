@@ -19,9 +19,14 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.substitution import replaced, rewritten, substitute
 from exactbayes.algebra.vectors import Element, Length, length
-from exactbayes.display.text import to_text
 from exactbayes.errors import DataError, UnsupportedError, near_miss
 from exactbayes.inference.building import expressions_in, mapped
+from exactbayes.inference.fresh_draws import (
+    drawn_afresh,
+    refuse_numbered,
+    refuse_old_groups,
+    valued_definitions,
+)
 from exactbayes.inference.plates import find_plates
 from exactbayes.inference.program import (
     Program,
@@ -50,7 +55,7 @@ def with_more(program: Program, more: Program) -> Program:
     if not again:
         return program.joined(more)
     subjects = (
-        again | (more.given.keys() & program.owner.keys()) | _valued_definitions(more, program)
+        again | (more.given.keys() & program.owner.keys()) | valued_definitions(more, program)
     )
     copy = _copied(program, subjects, more.given)
     for statement in program.statements:
@@ -59,7 +64,7 @@ def with_more(program: Program, more: Program) -> Program:
                 f"In {statement.where}: a summary of {name.name} would change with each batch. "
                 "Give all the data at once, or write that summary as a number."
             )
-    _refuse_numbered(copy.statements)
+    refuse_numbered(copy.statements)
     seen = {
         seen_name(name): seen_name(new) for name, new in copy.renamed.items() if name in subjects
     }
@@ -90,47 +95,8 @@ def _observed_again(program: Program, more: Program) -> set[Symbol]:
         about = free_symbols(fact) & program.owner.keys()
         is_restated = isinstance(fact, Equal) and not stated.isdisjoint(fact.args)
         subjects |= about if is_restated or about <= program.given.keys() else set()
-    again = _valued_definitions(more, program) & _valued_definitions(program, program)
+    again = valued_definitions(more, program) & valued_definitions(program, program)
     return (subjects & settled) | again
-
-
-def _valued_definitions(known: Program, program: Program) -> set[Symbol]:
-    """The names, defined with = in the program, that were given a value."""
-    sides = (fact.args for fact in known.facts if isinstance(fact, Equal))
-    lefts = (left for left, right in sides if not depends(right, *program.owner))
-    names = (
-        left.args[0] if isinstance(left, Element) and left.args[1].is_Symbol else left
-        for left in lefts
-    )
-    return {name for name in names if name in program.owner and not is_random(program.owner[name])}
-
-
-def _drawn_afresh(name: Symbol, program: Program) -> set[Symbol]:
-    """For a new value of a defined number: the draws behind it that are data, not parameters."""
-    statement = program.owner[name]
-    if is_random(statement) or statement.index is not None:
-        return set()
-    behind = _behind(name, program)
-    draws = {x for x in behind if is_random(program.owner[x])}
-    fresh = set(filter(program.is_observed, draws))
-    is_valued = name in _valued_definitions(program, program)
-    if (draws if is_valued else fresh) & program.vectors:
-        raise UnsupportedError(f"For a new {name.name}, write it out: {to_text(statement.right)}.")
-    if is_valued and not fresh:
-        parameters = (_behind(x, program) for x in program.owner if is_random(program.owner[x]))
-        fresh = draws.difference(*parameters)
-        if len(fresh) != 1 or not _behind(min(fresh), program):
-            raise UnsupportedError(
-                f"It is not clear what is drawn afresh for a new {name.name}. Give it and those "
-                f"variables an index, as in {name.name}[i]."
-            )
-    return fresh | {x for x in behind - draws if _behind(x, program) & fresh}
-
-
-def _behind(name: Symbol, program: Program) -> set[Symbol]:
-    """The variables that its statement uses, directly or through definitions."""
-    used = set(used_by(program.owner[name]) & program.owner.keys()) - {name}
-    return used.union(*(_behind(x, program) for x in used if not is_random(program.owner[x])))
 
 
 def predicting(
@@ -150,45 +116,18 @@ def predicting(
     new_values = {renamed[old]: value for old, value in values.items()}
     statements = copy.statements
     if any(isinstance(part, OverIndex | Element) for part in walk(written)):
-        _refuse_old_groups(program, written, renamed)
+        refuse_old_groups(program, written, renamed)
         design, before = copy.sizes | program.vectors, program.given | find_plates(program)[1]
         if design.isdisjoint(values):  # As many as before, with the same covariates.
             kept = design & renamed.keys() & before.keys() - program.owner.keys()
             new_values |= {renamed[old]: before[old] for old in kept}
     else:
-        _refuse_numbered(statements)
+        refuse_numbered(statements)
         statements = tuple(_as_single(each, set(renamed.values())) for each in statements)
         for size in copy.sizes & values.keys() - free_symbols_of(_rights(program.statements)):
             raise DataError(f"This is one new value, so {size.name} has no part. Ask for a sum.")
     more = Program(statements, tuple(new_values.items()))
     return program.joined(more), substitute(written, renamed)
-
-
-def _refuse_numbered(statements: Iterable[Statement]) -> None:
-    """New values would be numbered from 1 again."""
-
-    def is_bare(expr: Expr, index: Symbol) -> bool:
-        inside = () if isinstance(expr, Element | OverIndex) else expr.args
-        return expr == index or any(is_bare(arg, index) for arg in inside)
-
-    for each in statements:
-        if any(is_bare(expr, each.index) for expr in expressions_in(each.right)):
-            raise UnsupportedError(
-                f"In {each.where}: {each.index} serves as a number, and a new value has none. "
-                f"Write a covariate such as x[{each.index}] in its place."
-            )
-
-
-def _refuse_old_groups(program: Program, written: Expr, copied: Collection[Symbol]) -> None:
-    """y[2] reads as a new value from the second group, but new draws come with new groups."""
-    numbered = (p.args[0] for p in walk(written) if isinstance(p, Element) and p.args[1].is_Number)
-    for y in (y for y in numbered if program.is_observed(y)):
-        for t in _behind(y, program).intersection(copied) - program.given.keys():
-            if is_random(program.owner[t]):
-                raise UnsupportedError(
-                    f"A new {y.name} comes with a new {t.name}. For one more from the same group, "
-                    f"add a variable that is drawn as {y.name} is, and ask for its element."
-                )
 
 
 def _as_single(statement: Statement, new: set[Symbol]) -> Statement:
@@ -208,7 +147,7 @@ def _copied(program: Program, subjects: Iterable[Symbol], changed: Collection[Sy
     constants = {name for name in changed if name not in program.owner}
     plates = find_plates(replace(program, values=()))[0]
     copied, sizes = set(subjects), {}
-    copied.update(*(_drawn_afresh(name, program) for name in copied))
+    copied.update(*(drawn_afresh(name, program) for name in copied))
     for statement in reversed(program.statements):
         if copied.intersection(names_of(statement)):
             copied.update(names_of(statement), read_at_index(statement))

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
-
-import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import (
@@ -15,22 +12,19 @@ from exactbayes.algebra.conditions import (
     AllOf,
     AnyOf,
     AtMost,
-    Condition,
     Equal,
-    If,
     Less,
     Whole,
     conjuncts,
     negation,
 )
-from exactbayes.algebra.elementary import Log, Power, base_and_exponent
+from exactbayes.algebra.elementary import base_and_exponent
 from exactbayes.algebra.indexed import ForAll, ProductOver
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     NOT_FINITE,
     ONE,
     ZERO,
-    Binder,
     Expr,
     Node,
     Symbol,
@@ -40,7 +34,7 @@ from exactbayes.algebra.node import (
 )
 from exactbayes.algebra.signs import NONNEGATIVE
 from exactbayes.algebra.span import projected
-from exactbayes.algebra.vectors import Element, Length, Vector, length
+from exactbayes.algebra.vectors import Element, Length, length
 from exactbayes.algebra.witness import witness
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
@@ -48,8 +42,6 @@ from exactbayes.errors import DataError, ModelError, UnsupportedError, near_miss
 from exactbayes.families.choice import Choice
 from exactbayes.families.distribution import Distribution
 from exactbayes.inference.building import parts_of, symbols_in
-from exactbayes.inference.joint import Joint
-from exactbayes.inference.pieces import pieces_of
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.cases import has_kink
@@ -107,48 +99,6 @@ def refuse_indexed_scalars(network: Network, expressions: Iterable[Expr]) -> Non
         if isinstance(part, Element | Length) and part.args[0] in scalars:
             name = part.args[0].name
             raise ModelError(f"{name} is one number. For a list, write {name}[i] in the model.")
-
-
-def refuse_undefined(question: Expr, joint: Joint) -> None:
-    """A logarithm or a root of what may be negative, or 0/0, with a probability above zero."""
-    if question.is_Mul and _may_be_zero_over_zero(question, joint):
-        raise ModelError(f"{to_text(question)} is 0/0 with a probability above zero.")
-    base, exponent = base_and_exponent(question)
-    inside = question.args[0] if isinstance(question, Log) else base
-    is_partial = isinstance(question, Log) or (exponent.is_Rational and not exponent.is_Integer)
-    is_open = is_partial and depends(inside, *joint.symbols) and -1 in joint.inside.signs(inside)
-    if is_open and joint.can_hold(Less(inside, ZERO)) is TRUE:
-        raise ModelError(
-            f"{to_text(question)} is not a real number where {to_text(Less(inside, ZERO))}, "
-            "which has a probability above zero."
-        )
-    for position, part in enumerate(() if isinstance(question, Binder) else question.args):
-        if part.has(Log, Power, sympy.Pow):
-            refuse_undefined(part, joint.where(_guard_of(question, position)))
-
-
-def _may_be_zero_over_zero(product: Expr, joint: Joint) -> bool:
-    powers = [base_and_exponent(f) for f in product.args if depends(f, *joint.symbols)]
-    tops = [base for base, k in powers if k.is_positive and not isinstance(base, Condition)]
-    bottoms = [base for base, k in powers if k.is_negative and 0 in joint.inside.signs(base)]
-    guarded = joint.where(*(factor for factor in product.args if isinstance(factor, Condition)))
-    for pair in itertools.product(tops, bottoms):
-        for piece in pieces_of(Vector(*pair), guarded) or ():
-            zeros = (Equal(side, ZERO) for side in piece.formula.args)
-            if piece.is_flat and guarded.can_hold(AllOf(piece.region, *zeros)) is TRUE:
-                return True
-    return False
-
-
-def _guard_of(expr: Expr, position: int) -> Expr:
-    """Where the argument at this position matters."""
-    others = expr.args[:position] + expr.args[position + 1 :]
-    if isinstance(expr, If):
-        return (TRUE, expr.args[0], negation(expr.args[0]))[position]
-    if isinstance(expr, AnyOf):
-        return AllOf(*map(negation, others))
-    is_product = isinstance(expr, AllOf) or expr.is_Mul
-    return AllOf(*(other for other in others if is_product and isinstance(other, Condition)))
 
 
 def check_data(network: Network, name: Symbol, law: Distribution, plate: Plate | None) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
@@ -35,6 +37,8 @@ from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends
 from exactbayes.algebra.rational import factored
 from exactbayes.algebra.tidy import tidy
 
+_LARGEST_EXACT_EXPONENT = 1000
+
 
 def _with_logs_joined(expr: Expr, x: Symbol) -> Expr:
     """c log(u) - c log(v) as c log(u/v), so that x is inside one function."""
@@ -57,6 +61,16 @@ def _as_line(expr: Expr, x: Symbol) -> tuple[Expr, Expr, Expr] | None:
     return statistic, slope, constant
 
 
+def _exponent_for(value: Expr, base: Expr) -> Expr:
+    """A whole one is given exactly, since no enclosure of log(8)/log(2) shows that it is 3."""
+    if value.is_Rational and base.is_Rational and value > 0 and base > 0 and base != 1:
+        top, bottom = (math.log(number.p) - math.log(number.q) for number in (value, base))
+        whole = round(top / bottom) if bottom else 0
+        if abs(whole) <= _LARGEST_EXACT_EXPONENT and base**whole == value:
+            return sympy.Integer(whole)
+    return Log(value) / Log(base)
+
+
 def inverse(expr: Expr, x: Symbol, target: Expr, known: Assumptions) -> Expr | None:
     """The x at which the expression equals the target, if there can be only one."""
     if expr == x:
@@ -66,7 +80,7 @@ def inverse(expr: Expr, x: Symbol, target: Expr, known: Assumptions) -> Expr | N
     if expr.is_Pow or isinstance(expr, Power):
         base, exponent = expr.args
         if not depends(base, x):
-            return inverse(exponent, x, Log(target) / Log(base), known)
+            return inverse(exponent, x, _exponent_for(target, base), known)
         direction = known.direction(base) if exponent.is_Integer and exponent != -1 else 1
         if depends(exponent, x) or not direction:
             return None
@@ -223,7 +237,7 @@ def _beyond(
         raise _Unsolved
     base, exponent = u.args
     if not depends(base, x) and known.is_positive(level) and len(known.signs(base - 1)) == 1:
-        return inner(exponent, side * known.direction(base - 1), Log(level) / Log(base))
+        return inner(exponent, side * known.direction(base - 1), _exponent_for(level, base))
     if depends(exponent, x) or len(known.signs(exponent)) != 1:
         raise _Unsolved
     if exponent.is_even and not known.is_nonnegative(base):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING
 
 import sympy
 
@@ -29,9 +28,6 @@ from exactbayes.display.text import to_text
 from exactbayes.errors import ModelError
 from exactbayes.inference.joint import Joint
 from exactbayes.inference.pieces import pieces_of
-
-if TYPE_CHECKING:
-    pass
 
 
 def refuse_undefined(question: Expr, joint: Joint) -> None:

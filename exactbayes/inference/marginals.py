@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import FALSE, Condition
+from exactbayes.algebra.elementary import base_and_exponent
 from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, fresh_symbol, walk
@@ -115,6 +116,10 @@ def closed_marginal(joint: Joint, question: Expr, new: Symbol) -> Distribution |
 
 def _transformed(joint: Joint, question: Expr, new: Symbol) -> Distribution | None:
     (x,) = joint.symbols
+    if any(
+        base.is_negative and depends(k, x) for base, k in map(base_and_exponent, walk(question))
+    ):
+        return None  # It alternates in sign.
     if not has_kink(question, x):
         joint = where_not_flat(joint, question, x) or joint
     base = of_last_unknown(joint)

@@ -153,3 +153,10 @@ def test_a_power_prior_is_improper_whatever_its_exponent():
     post = Model("t ~ Density(t^(-k), Reals(0, oo)); y ~ Poisson(t)").observe("y")
     with pytest.raises(eb.ImproperError):
         post.evidence().subs(k=0.5, y=0)
+
+
+def test_powers_of_a_count():
+    tosses = Model("t ~ Geometric(1/2)")
+    assert tosses.observe().prob("2^t <= 8") == Fraction(7, 8)
+    assert tosses.prior("min(2^t, 1024)").mean() == 10 + 1
+    assert float(tosses.prior("(-1)^t").mean()) == pytest.approx(-1 / 3)

@@ -191,7 +191,12 @@ class Factorisation:
             x = found.unknown.symbol
             gone.add(x)
             if depends(pushed, x):
-                mean = self._conditional_mean(found, pushed)
+                try:
+                    mean = self._conditional_mean(found, pushed)
+                except UnsupportedError:  # Only here is it known that the function is bounded.
+                    if not is_finite:
+                        raise
+                    return self._keeping(x)._mean(function, finish)
                 mean = finite_branch(mean) if is_finite else mean
                 if obstacles(mean, self.joint, gone) - obstacles(pushed, self.joint, gone):
                     return self._keeping(x)._mean(function, finish)

@@ -160,3 +160,12 @@ def test_powers_of_a_count():
     assert tosses.observe().prob("2^t <= 8") == Fraction(7, 8)
     assert tosses.prior("min(2^t, 1024)").mean() == 10 + 1
     assert float(tosses.prior("(-1)^t").mean()) == pytest.approx(-1 / 3)
+
+
+def test_the_least_of_tied_modes_under_a_falling_function():
+    assert Model("t ~ Poisson(2)").prior("-t").mode() == -2
+
+
+def test_a_sector_of_a_disc():
+    disc = Model("x, y ~ Density(x^2 + y^2 < 1, Reals(-1, 1), Reals(-1, 1))").observe()
+    assert float(disc.prob("x > 0 and y > x").digits(8)) == pytest.approx(1 / 8)

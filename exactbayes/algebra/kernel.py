@@ -9,7 +9,16 @@ import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.blend import Blend
-from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, Condition, If, conjuncts, negation
+from exactbayes.algebra.conditions import (
+    FALSE,
+    TRUE,
+    AllOf,
+    Condition,
+    Equal,
+    If,
+    conjuncts,
+    negation,
+)
 from exactbayes.algebra.elementary import Absolute, Exp, Log, base_and_exponent, power
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import ForAll, ProductOver, Summation
@@ -22,10 +31,15 @@ from exactbayes.algebra.node import (
     Symbol,
     depends,
     free_symbols_of,
+    walk,
 )
 from exactbayes.algebra.rational import factored, size
 from exactbayes.algebra.substitution import replaced, substitute
 from exactbayes.algebra.tidy import sum_over, tidy
+from exactbayes.algebra.vectors import Data, Element, Vector
+
+_ROWS_PER_LABEL = 10
+"""With fewer, writing out each row is quicker."""
 
 
 @dataclass(frozen=True)
@@ -184,10 +198,28 @@ class Kernel:
                 parts.append(opened.raised(exponent * holds))
         return Kernel.product(parts)
 
+    def _by_label(self, index: Symbol, known: Assumptions) -> Kernel:
+        """f(t[g[i]]) as the product over k of f(t[k])^(g[i] == k), which needs only plain sums."""
+        entry = next((part for part in walk(self.formula) if _is_labelled(part, index)), None)
+        if entry is None:
+            return self
+        vector, label = entry.args
+
+        def always_holds(condition: Expr) -> bool:
+            cases = (replaced(condition, {entry: value}) for value in vector.args)
+            return bool(condition.has(entry)) and all(map(known.holds, cases))
+
+        parts = [Kernel.where(*(c for c in self.conditions if not always_holds(c)))]
+        for k, value in enumerate(vector.args, 1):
+            each = _split(replaced(self.formula, {entry: value}), known)
+            parts.append(each.raised(Equal(label, sympy.Integer(k))))
+        return Kernel.product(parts)
+
     def over(self, limits: tuple[Symbol, Expr, Expr], known: Assumptions) -> Kernel:
         """The product of this kernel over a range of the index."""
         index = limits[0]
-        kernel = self.with_choices_opened(lambda condition: depends(condition, index), known)
+        kernel = self._by_label(index, known)
+        kernel = kernel.with_choices_opened(lambda condition: depends(condition, index), known)
         parts = [Kernel.where(*(ForAll(condition, *limits) for condition in kernel.conditions))]
         for term in sympy.Add.make_args(kernel.logarithm):
             moving = [factor for factor in sympy.Mul.make_args(term) if depends(factor, index)]
@@ -205,6 +237,17 @@ class Kernel:
             else:
                 parts.append(Kernel(((ProductOver(base, *limits), exponent),)))
         return Kernel.product(parts)
+
+
+def _is_labelled(expr: Expr, index: Symbol) -> bool:
+    """Whether it is t[g[i]], for a short list t and a long list g of its positions."""
+    if not (isinstance(expr, Element) and isinstance(expr.args[0], Vector)):
+        return False
+    options, label = expr.args
+    labels = label.args[0] if isinstance(label, Element) and label.args[1] == index else None
+    if not (isinstance(labels, Data) and len(labels.values) > _ROWS_PER_LABEL * len(options.args)):
+        return False
+    return bool(labels.is_whole and labels.smallest >= 1 and labels.largest <= len(options.args))
 
 
 def _tested_in(expr: Expr) -> Iterator[Expr]:

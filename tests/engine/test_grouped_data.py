@@ -67,3 +67,16 @@ def test_one_group_of_a_poisson_hierarchy():
         lambda c: np.exp(-c) * stats.nbinom.pmf(totals, 2, c / (c + sizes)).prod(),
         3,
     )
+
+
+def test_thousands_of_rows_are_added_up_by_group():
+    group = 1 + np.arange(3000) % 3
+    y, exposure = np.arange(3000) % 5, 1 + np.arange(3000) % 2
+    second = group == 2
+    rates = Model("t[j] ~ Gamma(2, rate=1); y[i] ~ Poisson(t[g[i]]*x[i])")
+    assert rates.observe(y=y, g=group, x=exposure)["t[2]"] == eb.Gamma(
+        2 + y[second].sum(), rate=1 + exposure[second].sum()
+    )
+    chances = Model("t[j] ~ Beta(2, 2); y[i] ~ Bernoulli(t[g[i]])")
+    hits = (y[second] == 0).sum()
+    assert chances.observe(y=y == 0, g=group)["t[2]"] == eb.Beta(2 + hits, 2 + 1000 - hits)

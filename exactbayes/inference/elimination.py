@@ -10,6 +10,7 @@ from exactbayes.algebra.conditions import FALSE, TRUE, conjuncts
 from exactbayes.algebra.elementary import Floor
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
+    INFINITY,
     ONE,
     ZERO,
     Expr,
@@ -138,6 +139,8 @@ def _applied(joint: Joint, found: Elimination) -> Joint:
     x, integration = found.unknown.symbol, found.integration
     if integration is None:
         weights = [weight for _, weight in found.terms]
+        for value in (value for value, weight in found.terms if weight is INFINITY):
+            raise ImproperError(f"The posterior is improper: it is infinite at {x.name} = {value}.")
         total = (
             Kernel.of(weights[0], joint.known)
             if len(weights) == 1

@@ -10,7 +10,7 @@ import sympy
 from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import Less
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import UNDEFINED, ZERO, Expr, Symbol, free_symbols
+from exactbayes.algebra.node import INFINITY, UNDEFINED, ZERO, Expr, Symbol, free_symbols
 from exactbayes.algebra.rational import size
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_exact_parts
@@ -48,7 +48,7 @@ def finite_marginal(
     if _is_long_choice(joint, question):
         law = _with_weights_as_a_formula(joint, question)
         steps.append(narration.left_to_numerics(joint))
-    elif (cells := _cells(joint)) is not None:
+    elif (cells := _cells(joint)) is not None and not any(w is INFINITY for _, w in cells):
         law, total = _listing(joint, question, cells), sympy.Add(*(w for _, w in cells))
         if joint.data and free_symbols(total) and size(total) <= _MOST_PARTS_STATED:
             scope = scope.requiring(Less(ZERO, total), DataError, phrase("What was observed"))

@@ -10,6 +10,7 @@ from exactbayes.algebra.node import (
     Expr,
     Symbol,
     depends,
+    symbol,
     walk,
 )
 from exactbayes.algebra.vectors import Element
@@ -87,4 +88,15 @@ def refuse_old_groups(program: Program, written: Expr, copied: Collection[Symbol
                 raise UnsupportedError(
                     f"A new {y.name} comes with a new {t.name}. For one more from the same group, "
                     f"add a variable that is drawn as {y.name} is, and ask for its element."
+                )
+
+
+def refuse_unclear_parents(program: Program, copied: Collection[Symbol]) -> None:
+    """A parent that was observed in several batches has no one value for a new child."""
+    for y in program.owner.keys() & copied:
+        for x in _behind(y, program).difference(copied):
+            if program.is_observed(x) and program.is_observed(symbol(f"{x.name}'")):
+                raise UnsupportedError(
+                    f"{x.name} was observed more than once, so give it together with the new "
+                    f"{y.name}, in one call."
                 )

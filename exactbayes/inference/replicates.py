@@ -25,6 +25,7 @@ from exactbayes.inference.fresh_draws import (
     drawn_afresh,
     refuse_numbered,
     refuse_old_groups,
+    refuse_unclear_parents,
     valued_definitions,
 )
 from exactbayes.inference.plates import find_plates
@@ -65,6 +66,7 @@ def with_more(program: Program, more: Program) -> Program:
                 "Give all the data at once, or write that summary as a number."
             )
     refuse_numbered(copy.statements)
+    refuse_unclear_parents(program, copy.renamed)
     seen = {
         seen_name(name): seen_name(new) for name, new in copy.renamed.items() if name in subjects
     }

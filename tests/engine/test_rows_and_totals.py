@@ -89,3 +89,16 @@ def test_infinite_mass_in_one_row_or_at_one_count():
     with pytest.raises(eb.ImproperError):
         Model("t[j] ~ Density(1/t[j], Reals(0, oo)); y[j] ~ Poisson(t[j])").observe(y=[0, 4])
     assert Model("t ~ Density(1/t^2, Integers(0, oo))").prior("t").is_proper is False
+
+
+def test_a_short_range_with_a_pole_is_improper():
+    assert Model("t ~ Density(1/t, Integers(0, 10))").prior("t").is_proper is False
+
+
+def test_a_child_needs_to_know_which_parent_it_has():
+    chain = Model("r ~ Normal(0, sd=1); a ~ Normal(r, sd=1); b ~ Normal(a + r, sd=1)")
+    first = chain.observe(a=1, b=3)
+    # Each a, and each b - a, is one reading of r.
+    assert first.observe(a=0, b=1)["r"].mean() == Fraction(1 + 2 + 0 + 1, 5)
+    with pytest.raises(eb.UnsupportedError, match="more than once"):
+        first.observe(a=0).observe(b=1)

@@ -205,6 +205,10 @@ class Assumptions:
             return expr.func(*kept)
         return expr
 
+    def nonzero(self, expr: Expr) -> Expr:
+        """The condition that it is not 0, as an inequality that signs can be read from."""
+        return Less(ZERO, self.refined(Absolute(expr)))
+
     def without_signed_factors(self, condition: Expr) -> Expr:
         """0 < u/n as 0 < u, where n is positive. Any other condition stays as it is."""
         if not isinstance(condition, Less | AtMost) or not condition.gap.is_Mul:

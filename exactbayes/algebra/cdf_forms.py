@@ -6,6 +6,7 @@ import sympy
 
 from exactbayes.algebra.conditions import If, Less
 from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends
+from exactbayes.algebra.signs import is_probability
 from exactbayes.algebra.singularities import clamped_positions
 from exactbayes.algebra.special import IncompleteBeta
 
@@ -13,7 +14,7 @@ from exactbayes.algebra.special import IncompleteBeta
 def by_complements(total: Expr) -> Expr | None:
     """F(a) - F(b) as S(b) - S(a), or 1 - F as S: the form that does not cancel where F is 1."""
     terms = [term.as_coeff_Mul() for term in total.args]
-    if sum(c for c, _ in terms) or not all(f is ONE or hasattr(f, "complement") for _, f in terms):
+    if sum(c for c, _ in terms) or not all(f is ONE or is_probability(f) for _, f in terms):
         return None
     return sympy.Add(*(-c * f.complement() for c, f in terms if f is not ONE))
 

@@ -200,7 +200,8 @@ class Kernel:
 
     def _by_label(self, index: Symbol, known: Assumptions) -> Kernel:
         """f(t[g[i]]) as the product over k of f(t[k])^(g[i] == k), which needs only plain sums."""
-        entry = next((part for part in walk(self.formula) if _is_labelled(part, index)), None)
+        formula = self.formula
+        entry = next((part for part in walk(formula) if _is_labelled(part, index)), None)
         if entry is None:
             return self
         vector, label = entry.args
@@ -211,7 +212,7 @@ class Kernel:
 
         parts = [Kernel.where(*(c for c in self.conditions if not always_holds(c)))]
         for k, value in enumerate(vector.args, 1):
-            each = _split(replaced(self.formula, {entry: value}), known)
+            each = _split(replaced(formula, {entry: value}), known)
             parts.append(each.raised(Equal(label, sympy.Integer(k))))
         return Kernel.product(parts)
 

@@ -25,6 +25,7 @@ from exactbayes.algebra.node import (
     rational,
     walk,
 )
+from exactbayes.algebra.signs import is_probability
 from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.algebra.tidy import is_same
 from exactbayes.errors import ExactBayesError, LimitError
@@ -263,7 +264,7 @@ class FirstWhole(_Search):
 
 def _one_tail(expr: Expr) -> Expr:
     """Of a tail and its complement, always the same one."""
-    other = expr.complement() if hasattr(expr, "complement") else expr
+    other = expr.complement() if is_probability(expr) else expr
     is_first = expr is other or sympy.default_sort_key(expr) <= sympy.default_sort_key(other)
     return expr if is_first else 1 - other
 

@@ -22,6 +22,7 @@ from exactbayes.algebra.node import (
     fresh_symbol,
     walk,
 )
+from exactbayes.algebra.signs import is_probability
 from exactbayes.algebra.substitution import substitute
 from exactbayes.checks.points.sampler import Sampler
 from exactbayes.checks.points.trial import Trial
@@ -183,5 +184,5 @@ def _either_tail(remainder: Expr | None) -> tuple[Expr, ...]:
     """A probability near 1 is told from 1 only by its complement."""
     if remainder is None:
         return ()
-    tails = {p: 1 - p.complement() for p in walk(remainder) if hasattr(p, "complement")}
+    tails = {p: 1 - p.complement() for p in walk(remainder) if is_probability(p)}
     return tuple(dict.fromkeys((remainder, remainder.xreplace(tails))))

@@ -134,7 +134,7 @@ def _with_summaries(words: Vocabulary, posterior: Any, piece: reading.Piece) -> 
 def _truth(target: Distribution | JointDistribution, words: Vocabulary, term: Any) -> Truth:
     variables, setting = words.variables, words.setting(term)
     if isinstance(target, JointDistribution):
-        real = (unknown.symbol for unknown in target.joint.unknowns if not unknown.is_discrete)
+        real = target.joint.reals
         density = lambda: target.pdf(*variables).formula  # noqa: E731
         return Truth(variables, target.unnormalised, density, setting.varying(*real))
     (x,) = variables

@@ -245,7 +245,7 @@ def _kernel(joint: JointDistribution) -> Kernel:
 def _with_ends(joint: JointDistribution, kernel: Kernel) -> Expr:
     """The support with its ends, which a grid counts. An observed event stays as it was stated."""
     stated = {part for e in joint.posterior.observations.events for part in conjuncts(e)}
-    real = [unknown.symbol for unknown in joint.joint.unknowns if not unknown.is_discrete]
+    real = joint.joint.reals
     return AllOf(
         *(
             AtMost(*c.args) if isinstance(c, Less) and depends(c, *real) and c not in stated else c

@@ -21,7 +21,7 @@ from exactbayes.algebra.conditions import (
     negation,
 )
 from exactbayes.algebra.convergence import Converges, DivergesTo
-from exactbayes.algebra.elementary import Absolute, Log
+from exactbayes.algebra.elementary import Log
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.kernel import Kernel, without_conditions
 from exactbayes.algebra.linear import Terms, as_polynomial, linear_terms
@@ -128,7 +128,7 @@ def weighted_sum(pairs: list[tuple[Expr, Expr]], known: Assumptions) -> Expr:
             return If(holds, *sums)
     for position, (weight, mean) in enumerate(pairs):
         if mean in NOT_FINITE and _may_vanish(weight, known):
-            there = Less(ZERO, known.refined(Absolute(weight)))
+            there = known.nonzero(weight)
             without = weighted_sum(pairs[:position] + pairs[position + 1 :], known)
             return If(there, _sum_of(pairs, known.plus(there)), without)
     return _sum_of(pairs, known)
@@ -169,7 +169,7 @@ def _of_polynomial(law: Law, coefficients: dict[int, Expr], known: Assumptions) 
             if not _may_vanish(coefficients[degree], known):
                 return infinite
             rest = {0: ZERO} | {d: c for d, c in coefficients.items() if d != degree}
-            there = Less(ZERO, known.refined(Absolute(coefficients[degree])))
+            there = known.nonzero(coefficients[degree])
             return If(there, infinite, _of_polynomial(law, rest, known))
         lower = (c * finite_branch(moment(d)) for d, c in coefficients.items() if d != degree)
         return sympy.Add(coefficients[degree] * top, *lower)

@@ -135,12 +135,13 @@ class Transformed(Distribution):
         return self.expectation(x**order, x, self.scope.known)
 
     def mode_formula(self) -> Expr:
-        if self.is_discrete and not self._rises:  # The least of a tie is the base's greatest.
+        # The least of a tie is the base's greatest.
+        if self.is_discrete and self.is_numeric and not self._rises:
             from exactbayes.algebra.discrete_mode import BestWhole
 
             k, own = self.base.dummy(), self.base.span()
             best = BestWhole(self.base.density_formula(-k), k, -own.upper, -own.lower)
-            return self.forward(-best if self.is_numeric else self.base.mode_formula())
+            return self.forward(-best)
         if self.is_discrete or slope_and_offset(self.args[1], _BOUND):
             return self.forward(self.base.mode_formula())
         return super().mode_formula()

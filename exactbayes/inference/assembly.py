@@ -127,8 +127,10 @@ class _Assembler:
         hidden, above = [], set(of)
         for variable in (v for v in self.variables if v.unknowns):
             is_between = not (variable.kernel.symbols - variable.symbols).isdisjoint(above)
-            above |= variable.symbols if is_between else set()
-            hidden += [variable] if is_between or self._is_observed_by_event(variable) else []
+            if is_between:
+                above |= variable.symbols
+            if is_between or self._is_observed_by_event(variable):
+                hidden.append(variable)
         subjects = self._of_priors(hidden)
         return with_equalities_solved(replace(self._with_data(subjects), deferred=None))[0]
 

@@ -159,7 +159,7 @@ def where_not_flat(joint: Joint, function: Expr, x: Symbol) -> Joint | None:
     factors = flat_where_zero(function, x, joint)
     if any(depends(factor, *joint.symbols) for factor in factors):
         return None
-    sizes = (Less(ZERO, joint.known.refined(Absolute(factor))) for factor in factors)
+    sizes = map(joint.known.nonzero, factors)
     scope = joint.scope.requiring(AllOf(*sizes), UnsupportedError, phrase("A change of variable"))
     return replace(joint, scope=scope)
 

@@ -54,7 +54,7 @@ def with_counts_combined(joint: Joint, questions: Sequence[Expr]) -> tuple[Joint
 def _as_one(
     joint: Joint, questions: Sequence[Expr], total: Expr
 ) -> tuple[Joint, list[Expr]] | None:
-    counts = {unknown.symbol for unknown in joint.unknowns if unknown.is_discrete}
+    counts = set(joint.counts)
     parts = [t for t in total.args if len(free_symbols(t)) == 1 and free_symbols(t) <= counts]
     terms = {min(free_symbols(part)): part for part in parts}
     if len(terms) < max(_FEWEST_TERMS, len(parts)):

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from exactbayes.algebra.conditions import Less
-from exactbayes.algebra.elementary import Absolute
 from exactbayes.algebra.indexed import OverIndex, Summation
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, free_symbols, symbol, walk
+from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, symbol, walk
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import rebuilt, replaced, substitute
 from exactbayes.algebra.vectors import Element
@@ -89,7 +87,7 @@ class Scalars:
                     "A vector's bare name, for any one of its elements, cannot go with a "
                     "particular element or a total. Name the element, as in x[1]."
                 )
-            apart = Less(ZERO, self.scope.known.refined(Absolute(first - second)))
+            apart = self.scope.known.nonzero(first - second)
             self.scope = self.scope.requiring(apart, UnsupportedError, phrase("The derivation"))
 
     def _total(self, expr: OverIndex, y: Symbol) -> Symbol | None:

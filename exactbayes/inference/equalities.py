@@ -85,10 +85,8 @@ def with_equalities_solved_by_row(joint: Joint) -> Joint:
     ends = [eliminate(with_equalities_solved_by_row(reading)) for reading in readings]
     if not free_symbols(is_atom) <= rows or any(end.unknowns for end in ends):
         raise equality.refusal(f"is an atom only if {to_text(is_atom)}")
-    needs = (set(end.scope.requirements).difference(joint.scope.requirements) for end in ends)
     atom, density = (
-        end.kernel * Kernel.where(*(r.condition for r in end.scope.requirements if r in needed))
-        for end, needed in zip(ends, needs, strict=True)
+        end.where(*(r.condition for r in end.scope.beyond(joint.scope))).kernel for end in ends
     )
     either = AnyOf(
         AllOf(is_atom, joint.known.plus(is_atom).refined(atom.condition)),
@@ -235,23 +233,22 @@ class _Equality:
         An unknown that only some of them fix runs idly over (0, 1) in those.
         """
         joint, solved = self.joint, {solution.symbol for solution in solutions}
+        has_idle = len(solved) > 1
         case = fresh_symbol("case", joint.kernel.expr, self.event)
         kernels = [
             solution.joint.kernel
-            * Kernel.where(
-                Span(ZERO, ONE).surely_contains(solution.symbol) if len(solved) > 1 else TRUE
-            )
+            * Kernel.where(Span(ZERO, ONE).surely_contains(solution.symbol) if has_idle else TRUE)
             for solution in solutions
         ]
         common = Kernel.common_to(kernels)
-        fixed: dict[Symbol, Expr] = {x: x if len(solved) > 1 else ZERO for x in solved}
+        fixed: dict[Symbol, Expr] = {x: x if has_idle else ZERO for x in solved}
         terms = []
         for k, (solution, kernel) in enumerate(zip(solutions, kernels, strict=True), 1):
             is_this = Equal(case, k * ONE)
             terms.append((kernel.without(common) * Kernel.where(is_this)).expr)
             fixed[solution.symbol] = If(is_this, solution.value, fixed[solution.symbol])
         cases = Kernel.where(Span(ONE, len(solutions) * ONE, True).contains(case))
-        kept = (u for u in joint.unknowns if len(solved) > 1 or u.symbol not in solved)
+        kept = (u for u in joint.unknowns if has_idle or u.symbol not in solved)
         after = replace(
             joint,
             kernel=common * cases * Kernel(((Blend(*terms), ONE),)),

@@ -58,7 +58,7 @@ def likelihood(observations: Observations, of: Collection[Symbol] = ()) -> Likel
     kernel = joint.kernel
     if joint.unknowns:
         joint = eliminate(replace(joint, scope=scope, is_surely_proper=True))
-        needed = (r.condition for r in joint.scope.requirements if r not in scope.requirements)
+        needed = (r.condition for r in joint.scope.beyond(scope))
         kernel = (
             Kernel.of(nested_total(joint, ONE), scope.known) if joint.unknowns else joint.kernel
         )

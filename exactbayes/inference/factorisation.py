@@ -312,5 +312,5 @@ def mass_of_kernel(
         scope = found.scope
     except ImproperError:
         return Kernel(), FALSE
-    needed = AllOf(*(r.condition for r in scope.requirements if r not in given.requirements))
+    needed = AllOf(*(r.condition for r in scope.beyond(given)))
     return Kernel.of(found.total, known.plus(needed)), needed

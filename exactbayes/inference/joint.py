@@ -115,7 +115,7 @@ class Joint:
     def with_ranges_of_counts(self) -> Joint:
         """Where b <= a and a <= 3, it states that b <= 3, so that b's values can be listed."""
         kernel = self.kernel
-        for x in (unknown.symbol for unknown in self.unknowns if unknown.is_discrete):
+        for x in self.counts:
             linked = (free_symbols(c) for c in kernel.conditions if depends(c, x))
             if any(len(symbols & set(self.symbols)) > 1 for symbols in linked):
                 others = [(u.symbol, u.is_discrete) for u in self.unknowns[::-1] if u.symbol != x]

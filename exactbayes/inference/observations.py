@@ -199,7 +199,7 @@ class Observations:
         joint = eliminate(with_equalities_solved_by_row(with_positions(joint, variables)[0]))
         shared = joint.kernel.symbols & self.network.unknowns.keys() - {u.symbol for u in own}
         needed = []
-        for new in (r for r in joint.scope.requirements if r not in given.requirements):
+        for new in joint.scope.beyond(given):
             if new.error is ImproperError and not depends(new.condition, *self.network.unknowns):
                 everywhere = ForAll(new.condition, *plate.limits)
                 if everywhere is FALSE:

@@ -12,6 +12,7 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.node import HALF, ONE, ZERO, Binder, Expr, Node, free_symbols, walk
 from exactbayes.algebra.rational import size
 from exactbayes.algebra.root import Root
+from exactbayes.algebra.signs import is_probability
 from exactbayes.algebra.special import Expm1, Log1p, LowerGamma, NormalCdf
 from exactbayes.algebra.substitution import decided, rebuilt, replaced, substitute
 from exactbayes.algebra.tidy import EXACT_BITS, canonical, tidy, with_exact_parts
@@ -59,7 +60,7 @@ def with_ones_apart(expr: Expr, evaluation: Evaluation) -> Expr:
         size = evaluation.enclosure(z)
         if not size.overlaps(0):
             return HALF + (HALF if size.is_positive else -HALF) * LowerGamma(HALF, z * z / 2)
-    if hasattr(expr, "complement"):
+    if is_probability(expr):
         is_large = evaluation.enclosure(expr).is_above(Fraction(1, 2))
         return 1 - expr.complement() if is_large else expr
     if isinstance(expr, Log):
@@ -79,7 +80,7 @@ def with_roots_solved(expr: Expr, evaluation: Evaluation) -> Expr:
     for root in {part for part in walk(expr) if isinstance(part, Root) and not free_symbols(part)}:
         moving = sympy.Add(*filter(free_symbols, sympy.Add.make_args(root.body)))
         factor, tail = moving.as_coeff_Mul()
-        if not hasattr(tail, "complement") or any(map(_may_jump, tail.args)):
+        if not is_probability(tail) or any(map(_may_jump, tail.args)):
             continue
         found = evaluation.enclosure(root)
         if found.is_above(evaluation.value(root.lower)) and found.is_below(

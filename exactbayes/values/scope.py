@@ -118,6 +118,10 @@ class Scope:
             by_condition.setdefault(requirement.condition, requirement)
         return replace(self, requirements=tuple(by_condition.values()))
 
+    def beyond(self, other: Scope) -> list[Requirement]:
+        """Its requirements that the other lacks."""
+        return [r for r in self.requirements if r not in other.requirements]
+
     def without(self, *names: Symbol) -> Scope:
         """With no mention of these."""
         kept = tuple(r for r in self.requirements if not depends(r.condition, *names))

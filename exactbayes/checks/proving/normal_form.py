@@ -29,6 +29,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.rational import factored, simplified
+from exactbayes.algebra.signs import is_probability
 from exactbayes.algebra.vectors import Element, Length, Vector
 from exactbayes.checks.proving.bound_forms import binder_form
 from exactbayes.checks.proving.terms import UNIT, Arithmetic, E, OutOfReach, Quotient, Sum, Term
@@ -134,7 +135,7 @@ class NormalForm:
         if isinstance(node, Vector):
             raise OutOfReach
         options = [(node, ZERO, ONE)]
-        if hasattr(node, "complement"):
+        if is_probability(node):
             options.append((node.complement(), ONE, -ONE))
         for option, offset, sign in options:
             for atom in self.met.atoms:

@@ -9,7 +9,16 @@ import sympy
 
 from exactbayes.algebra.conditions import FALSE, AllOf, AtMost, Condition
 from exactbayes.algebra.elementary import base_and_exponent, power, sqrt
-from exactbayes.algebra.node import HALF, NOT_FINITE, ONE, UNDEFINED, ZERO, Expr, free_symbols
+from exactbayes.algebra.node import (
+    HALF,
+    NOT_FINITE,
+    ONE,
+    UNDEFINED,
+    ZERO,
+    Expr,
+    Symbol,
+    free_symbols,
+)
 from exactbayes.algebra.tidy import tidy
 from exactbayes.display.shown import Shown
 from exactbayes.display.steps import Call, Phrase, Steps, phrase
@@ -20,6 +29,7 @@ from exactbayes.families.parameters import Parameter
 from exactbayes.families.summary_steps import with_last_step
 from exactbayes.families.support import Support
 from exactbayes.values.conversion import is_vector, to_scalar
+from exactbayes.values.inquiry import Inquiry
 from exactbayes.values.scope import Requirement, Scope, scope_of
 from exactbayes.values.value import Value
 
@@ -80,32 +90,45 @@ class Distribution(Shown, Law):
     def require_proper(self) -> None:
         """Raises ImproperError unless there are probabilities to speak of."""
 
-    def _each(self, given: object, name: str, formula: Callable[[Expr], Expr]) -> Any:
+    def _each(self, given: object, method: str, formula: Callable[[Expr], Expr]) -> Any:
         """A Value for one argument, and a list of them for a vector."""
         self.require_proper()
         if is_vector(given):
-            return [self._each(entry, name, formula) for entry in _in_order(given, name)]
-        return self._value(formula(self._point(given, name)), self.scope | scope_of(given))
+            return [self._each(entry, method, formula) for entry in _in_order(given, "x")]
+        x = self._point(given, "x")
+        value = self._value(formula(x), self.scope | scope_of(given))
+        return value.answering(Inquiry(self, method, (x,)))
 
     def _point(self, given: object, name: str) -> Expr:
         return to_scalar(given, name)
 
-    def _each_probability(self, given: object, name: str, formula: Callable[[Expr], Expr]) -> Any:
-        if is_vector(given):
-            return [self._each_probability(p, name, formula) for p in _in_order(given, name)]
+    def _probability(self, given: object, name: str) -> Value:
         self.require_proper()
         p = to_scalar(given, name)
         valid = AllOf(AtMost(ZERO, p), AtMost(p, ONE))
         if valid is FALSE:
             raise ModelError(f"{name} must be between 0 and 1, not {to_text(p)}.")
         scope = (self.scope | scope_of(given)).requiring(valid, ModelError, phrase("A probability"))
-        return self._value(formula(p), scope)
+        return self._value(p, scope)
+
+    def _each_quantile(self, given: object, method: str, formula: Callable[[Expr], Expr]) -> Any:
+        if is_vector(given):
+            return [self._each_quantile(p, method, formula) for p in _in_order(given, "p")]
+        share = self._probability(given, "p")
+        p = share.formula
+        # An end of the support moves where a parameter's value takes all the mass from it.
+        may_be_an_end = p in (ZERO, ONE) or bool(free_symbols(p))
+        inquiry = Inquiry(self, method, (p,), is_generic=may_be_an_end)
+        return self._value(formula(p), share.scope).answering(inquiry)
 
     def _level(self, given: object) -> Value:
         if is_vector(given):
             raise ModelError("The level must be a single number, not a list.")
-        level: Value = self._each_probability(given, "The level", lambda p: p)
-        return level
+        return self._probability(given, "The level")
+
+    def _summary(self, value: Value, method: str) -> Value:
+        inquiry = Inquiry(self, method, is_generic=method == "mode")
+        return with_last_step(value, self, method).answering(inquiry)
 
     def _moment(self, formula: Callable[[], Expr]) -> Value:
         self.require_proper()
@@ -121,7 +144,7 @@ class Distribution(Shown, Law):
 
     def pdf(self, x: object) -> Any:
         """The density at x; for a discrete distribution, the same as `pmf`."""
-        return self._each(x, "x", self.density_at)
+        return self._each(x, "pdf", self.density_at)
 
     def pmf(self, x: object) -> Any:
         """P(X = x), of a discrete distribution."""
@@ -131,7 +154,7 @@ class Distribution(Shown, Law):
         return self.pdf(x)
 
     def logpdf(self, x: object) -> Any:
-        return self._each(x, "x", self.log_density_at)
+        return self._each(x, "logpdf", self.log_density_at)
 
     def logpmf(self, x: object) -> Any:
         self.pmf([])
@@ -139,27 +162,27 @@ class Distribution(Shown, Law):
 
     def cdf(self, x: object) -> Any:
         """P(X <= x)."""
-        return self._each(x, "x", self.below)
+        return self._each(x, "cdf", self.below)
 
     def sf(self, x: object) -> Any:
         """P(X > x)."""
-        return self._each(x, "x", self.above)
+        return self._each(x, "sf", self.above)
 
     def logcdf(self, x: object) -> Any:
-        return self._each(x, "x", lambda at: log_probability(self.below(at), self.above(at)))
+        return self._each(x, "logcdf", lambda at: log_probability(self.below(at), self.above(at)))
 
     def logsf(self, x: object) -> Any:
-        return self._each(x, "x", lambda at: log_probability(self.above(at), self.below(at)))
+        return self._each(x, "logsf", lambda at: log_probability(self.above(at), self.below(at)))
 
     def quantile(self, p: object) -> Any:
         """The least x with cdf(x) >= p."""
-        return self._each_probability(p, "p", lambda below: self.quantile_at(below, 1 - below))
+        return self._each_quantile(p, "quantile", lambda below: self.quantile_at(below, 1 - below))
 
     ppf = quantile
 
     def isf(self, p: object) -> Any:
         """The least x with sf(x) <= p."""
-        return self._each_probability(p, "p", lambda above: self.quantile_at(1 - above, above))
+        return self._each_quantile(p, "isf", lambda above: self.quantile_at(1 - above, above))
 
     def median(self) -> Value:
         median: Value = self.quantile(HALF)
@@ -188,14 +211,14 @@ class Distribution(Shown, Law):
         ]
 
     def mean(self) -> Value:
-        return with_last_step(self._moment(self.mean_formula), self, "mean")
+        return self._summary(self._moment(self.mean_formula), "mean")
 
     def var(self) -> Value:
-        return with_last_step(self._moment(self.variance_formula), self, "var")
+        return self._summary(self._moment(self.variance_formula), "var")
 
     def std(self) -> Value:
         spread = self._moment(lambda: by_cases(self.variance_formula(), self._square_root))
-        return with_last_step(spread, self, "std")
+        return self._summary(spread, "std")
 
     def sd(self) -> Value:
         """The same as `std`."""
@@ -229,7 +252,7 @@ class Distribution(Shown, Law):
         found = self.mode_formula()
         is_shared = UNDEFINED in _outcomes(found)
         mode = self._value(found, reason=phrase("no one point is highest") if is_shared else None)
-        return with_last_step(mode, self, "mode")
+        return self._summary(mode, "mode")
 
     def entropy(self) -> Value:
         """In nats."""
@@ -296,6 +319,11 @@ class Distribution(Shown, Law):
     def steps(self) -> Steps:
         """How it was derived."""
         return self.origin.steps
+
+    @property
+    def open_names(self) -> frozenset[Symbol]:
+        """Those that `subs` accepts."""
+        return self.scope.names.union(*map(free_symbols, self.formulas()))
 
     def subs(self, **values: object) -> Distribution:
         """With values for some symbols. Its conditions are checked, and those left are carried."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from exactbayes.algebra.conditions import TRUE
-from exactbayes.algebra.node import Expr, free_symbols, symbol
+from exactbayes.algebra.node import Expr, Symbol, free_symbols, symbol
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.vectors import Vector
 from exactbayes.display.shown import Shown
@@ -33,6 +33,7 @@ from exactbayes.inference.program import Program, read_values
 from exactbayes.inference.replicates import predicting, with_more
 from exactbayes.language.source import between_commas
 from exactbayes.values.frozen import Frozen
+from exactbayes.values.inquiry import Inquiry
 from exactbayes.values.scope import Requirement
 from exactbayes.values.value import Value
 
@@ -84,9 +85,14 @@ class Posterior(Shown, Frozen):
         program = self.program.joined(replace(news, facts=tuple(events)))
         return self if program == self.program else Posterior.of(self.model, program)
 
+    @property
+    def open_names(self) -> frozenset[Symbol]:
+        """Those that `subs` accepts."""
+        return self.observations.scope.names
+
     def subs(self, /, **values: object) -> Posterior:
         """With values for constants, or for data that were left as symbols."""
-        given, names = read_values(values), self.observations.scope.names
+        given, names = read_values(values), self.open_names
         for name in given.keys() - names:
             hint = near_miss(name.name, (known.name for known in names))
             raise ModelError(f"There is no symbol {name.name} here to give a value to.{hint}")
@@ -152,7 +158,7 @@ class Posterior(Shown, Frozen):
             ("prob", written),
             lambda: posterior_probability(assemble(self.observations, [written]), written),
         )
-        return chance
+        return chance.answering(Inquiry(self, "prob", (event,)))
 
     def predict(self, name: str, /, **constants: object) -> Distribution:
         """The distribution of one new observation, for which constants may have new values.
@@ -211,7 +217,8 @@ class Posterior(Shown, Frozen):
         """
         from exactbayes.inference.estimates import mle
 
-        return mle(self.observations, self.observations.read(name, "A name"))
+        estimate = mle(self.observations, self.observations.read(name, "A name"))
+        return estimate.answering(Inquiry(self, "mle", (name,), is_generic=True))
 
     def shrinkage(self, name: str) -> Shrinkage:
         """The posterior mean as a weighted average of the prior mean and the MLE.
@@ -237,8 +244,13 @@ class Posterior(Shown, Frozen):
         return Posterior.of(self.model, base.joined(Program((), constants)))
 
     def is_conjugate(self, name: str) -> bool:
-        """Whether the posterior is in a family that also holds the prior."""
-        return is_in_same_family(self.before_data[name], self[name])
+        """Whether the posterior is in a family that also holds the prior, whatever the data."""
+        prior = self.before_data[name]
+        if not is_in_same_family(prior, self[name]):
+            return False
+        # One datum can keep the family by accident, as a count of 0 often does.
+        general = Posterior.of(self.model, self.program.with_data_as_symbols())
+        return is_in_same_family(prior, general[name])
 
     def summary(self, level: object = 0.95) -> Summary:
         """A table of each unknown's prior beside its posterior."""

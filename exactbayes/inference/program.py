@@ -5,7 +5,7 @@ from __future__ import annotations
 import graphlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from exactbayes.algebra.conditions import Condition, Equal, conjuncts
@@ -164,6 +164,11 @@ class Program:
             (self.symbolic | more.symbolic).difference(values),
             tuple(dict.fromkeys(self.facts + more.facts)),
         )
+
+    def with_data_as_symbols(self) -> Program:
+        data = {y for y in self.given if y in self.owner and is_random(self.owner[y])}
+        constants = tuple(pair for pair in self.values if pair[0] not in data)
+        return replace(self, values=constants, symbolic=self.symbolic | data)
 
     def _refuse_words(self, keywords: Mapping[str, object], values: dict[Symbol, Expr]) -> None:
         """Text such as "NA" is a slip in the data, not the name of a new symbol."""

@@ -28,6 +28,7 @@ from exactbayes.values.closed_form import simplest
 from exactbayes.values.conversion import is_vector, to_expr, to_scalar
 from exactbayes.values.frozen import Frozen
 from exactbayes.values.in_numpy import InNumPy
+from exactbayes.values.inquiry import Inquiry
 from exactbayes.values.refinement import Outcome, refine
 from exactbayes.values.scope import NO_SCOPE, Requirement, Scope, scope_of
 
@@ -55,6 +56,7 @@ class Value(Shown, Frozen, InNumPy):
     """Why it is `oo` or `nan`, if it is."""
     _steps: Steps
     _outcomes: list[Outcome[Any]]
+    _inquiry: Inquiry | None
 
     def __init__(self, number: object) -> None:
         self._set(**vars(Value.of(to_scalar(number, "A Value"), scope_of(number))))
@@ -65,6 +67,7 @@ class Value(Shown, Frozen, InNumPy):
         scope: Scope = NO_SCOPE,
         steps: Steps = _NO_STEPS,
         reason: Phrase | None = None,
+        inquiry: Inquiry | None = None,
     ) -> Value:
         """From the engine's own expression."""
         value = object.__new__(Value)
@@ -72,8 +75,21 @@ class Value(Shown, Frozen, InNumPy):
             formula = UNDEFINED
         elif formula.is_Add or formula.is_Mul:
             formula = _absorbed_by_infinity(formula)
-        value._set(formula=formula, scope=scope, reason=reason, _steps=steps, _outcomes=[])
+        value._set(
+            formula=formula,
+            scope=scope,
+            reason=reason,
+            _steps=steps,
+            _outcomes=[],
+            _inquiry=inquiry,
+        )
         return value
+
+    def answering(self, inquiry: Inquiry) -> Value:
+        """The same, knowing its question, which `subs` puts again where the formula may fail."""
+        if not (self.scope.names or self.scope.requirements):
+            return self
+        return Value.of(self.formula, self.scope, self._steps, self.reason, inquiry)
 
     @cached_property
     def expr(self) -> Expr:
@@ -103,7 +119,12 @@ class Value(Shown, Frozen, InNumPy):
         scope = self.scope.given(given)
         formula = substitute(self.formula, given)
         formula = scope.known.refined(formula) if free_symbols(formula) else formula
-        return Value.of(formula, scope, self._steps, self.reason)
+        inquiry = self._inquiry and self._inquiry.after(given)
+        changed = Value.of(formula, scope, self._steps, self.reason, inquiry)
+        if not inquiry or not (inquiry.is_generic or changed.formula is UNDEFINED):
+            return changed
+        fresh = inquiry.answer(Value.of)
+        return Value.of(fresh.formula, scope | fresh.scope, fresh._steps, fresh.reason, inquiry)
 
     def digits(self, count: int) -> Decimal:
         """Correctly rounded to this many significant digits; a tie goes to the even digit."""
@@ -336,7 +357,7 @@ class Value(Shown, Frozen, InNumPy):
         return self._compared(other, AtMost, -1)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Value.of, (self.formula, self.scope, self._steps, self.reason)
+        return Value.of, (self.formula, self.scope, self._steps, self.reason, self._inquiry)
 
 
 numbers.Real.register(Value)  # `pytest.approx` says that anything else is unequal.

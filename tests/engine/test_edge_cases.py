@@ -1,5 +1,6 @@
 """Edges at which a formula that is right elsewhere fails. Expectations are by hand."""
 
+import pickle
 from fractions import Fraction
 from math import log, sqrt
 
@@ -169,3 +170,46 @@ def test_the_least_of_tied_modes_under_a_falling_function():
 def test_a_sector_of_a_disc():
     disc = Model("x, y ~ Density(x^2 + y^2 < 1, Reals(-1, 1), Reals(-1, 1))").observe()
     assert float(disc.prob("x > 0 and y > x").digits(8)) == pytest.approx(1 / 8)
+
+
+THINNED = "t ~ Poisson(r); y ~ Binomial(t, q)"
+
+
+def test_the_ends_of_a_support_follow_a_value_that_empties_them():
+    largest = Model(THINNED).observe("y")["t"].quantile(1)
+    assert largest.subs(r=2, q=0.5, y=3) == oo
+    assert largest.subs(r=0).subs(q=0.5, y=0) == 0
+    assert pickle.loads(pickle.dumps(largest)).subs(r=0, q=0.5, y=0) == 0
+    assert Model(THINNED).observe("y")["t"].quantile("p").subs(r=0, q=0.5, y=0).subs(p=1) == 0
+
+
+def test_a_maximum_is_refused_for_values_that_leave_none():
+    estimate = Model("t ~ Gamma(2, rate=1); y ~ Exponential(rate=t)").observe("y > c").mle("t")
+    with pytest.raises(eb.ModelError, match="does not depend on t"):
+        estimate.subs(c=-1)
+    mode = Model("t ~ Uniform(0, 3); y ~ Uniform(0, t)").observe("y")["t"].mode()
+    assert mode.subs(y=2) == 2
+    with pytest.raises(eb.ImproperError):
+        mode.subs(y=0)
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda p: p["t"].mean(), lambda p: p["t"].cdf(0.5), lambda p: p.prob("t > 0.5")]
+)
+def test_a_value_that_makes_the_observed_event_impossible_is_a_data_error(ask):
+    answer = ask(Model("t ~ Beta(1, 1); y ~ Binomial(3, t)").observe("y >= c"))
+    with pytest.raises(eb.DataError):
+        answer.subs(c=4)
+
+
+@pytest.mark.parametrize(
+    ("text", "y", "expected"),
+    [
+        ("p ~ Beta(2, 2); y ~ Binomial(5, p/2)", 5, False),
+        ("p ~ Gamma(2, rate=1); y ~ Poisson(p + 1)", 0, False),
+        ("p ~ Gamma(2, rate=1); y ~ Poisson(p)", 0, True),
+        ("p ~ Dirichlet([1, 2, 3]); y[i] ~ Categorical(p)", [3, 1], True),
+    ],
+)
+def test_a_datum_that_keeps_the_family_by_accident_is_not_conjugacy(text, y, expected):
+    assert Model(text).observe(y=y).is_conjugate("p") is expected

@@ -68,7 +68,7 @@ class Integral(Binder):
 
     def _eval_derivative(self, variable: Symbol) -> Expr:
         """Leibniz's rule."""
-        body, x, lower, upper = self.args
+        body, x, lower, upper = self.args[:4]
         inside = ZERO
         if variable != x:
             jumps = (part for part in walk(body) if isinstance(part, Condition | Floor))

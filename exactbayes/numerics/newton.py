@@ -23,8 +23,10 @@ def newton_step(
     points are in the region where the slope is bounded. The `guess` only says how wide that is.
     """
     here = Enclosure.of(x, 2 * prec)
-    stride = abs(here - guess).upper()
-    region = here.widened(stride * 2 + Enclosure.scaled(1, 1, here.magnitude() - prec, prec))
+    margin = abs(here - guess).upper().times_power_of_two(-1)
+    region = here.hull(guess).widened(
+        margin + Enclosure.scaled(1, 1, here.magnitude() - prec, prec)
+    )
     known = region.accuracy()
     if known < max(_NARROWEST_USEFUL, prec // 2 + _SPARE_BITS):
         return None

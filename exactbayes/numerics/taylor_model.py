@@ -15,6 +15,7 @@ from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 _SPARE_ORDER = 24
 _NOISE = 8  # Two coefficients this small together are rounding error, and a series can stop.
 _WIDEST_EXP = 40
+_ORDERS_AT_ONCE = 8
 
 
 class TooWide(Exception):
@@ -27,11 +28,16 @@ class TaylorModel:
     The integers are kept `bits` long. An operation has the precision of its left operand.
     """
 
-    __slots__ = ("bits", "coefficients", "error", "exponent")
+    __slots__ = ("bits", "coefficients", "error", "exponent", "norm")
 
     def __init__(self, coefficients: list[int], error: int, exponent: int, bits: int) -> None:
-        excess = (_norm(coefficients) + error).bit_length() - bits
+        norm = _norm(coefficients)
+        excess = (norm + error).bit_length() - bits
         coefficients, error = _rescaled(coefficients, error, excess)
+        if excess > 0:  # Rounding down adds under a unit to the size of each, if it is inexact.
+            norm = (norm >> excess) + (len(coefficients) if error else 0)
+        else:
+            norm <<= -excess
         noise, longest = 1 + (error >> 10), bits + _SPARE_ORDER
         while len(coefficients) > 1 and (
             abs(coefficients[-1]) <= noise or len(coefficients) > longest
@@ -41,21 +47,29 @@ class TaylorModel:
         self.error = error
         self.exponent = exponent + excess
         self.bits = bits
+        self.norm = norm if len(coefficients) > 1 else abs(coefficients[0])
+        """At least the sum of the coefficients' sizes."""
 
     @staticmethod
     def constant(number: Real, bits: int) -> TaylorModel:
         """Any function whose values stay within the number's enclosure."""
         if isinstance(number, int):
             return TaylorModel([number], 0, 0, bits)
-        enclosure = Enclosure.of(number, bits)
-        if not enclosure.is_finite:
+        if not isinstance(number, Enclosure):
+            top, bottom = number.as_integer_ratio()
+            shift = max(0, bits + bottom.bit_length() - top.bit_length())
+            quotient, rest = divmod(top << shift, bottom)
+            return TaylorModel([quotient], int(rest > 0), -shift, bits)
+        if not number.is_finite:
             raise TooWide
-        shift = bits - enclosure.magnitude()
-        lower, upper = enclosure.fixed_point(shift)
+        shift = bits - number.magnitude()
+        lower, upper = number.fixed_point(shift)
         middle = (lower + upper) // 2
         return TaylorModel([middle], upper - middle, -shift, bits)
 
     def with_bits(self, bits: int) -> TaylorModel:
+        if bits == self.bits:
+            return self
         return TaylorModel(self.coefficients, self.error, self.exponent, bits)
 
     def times_u(self, power: int = 1) -> TaylorModel:
@@ -70,7 +84,7 @@ class TaylorModel:
         return self.exponent + self.bits
 
     def range(self) -> Enclosure:
-        middle, radius = self.coefficients[0], _norm(self.coefficients[1:]) + self.error
+        middle, radius = self.coefficients[0], self._swing + self.error
         return Enclosure.scaled(middle - radius, middle + radius, self.exponent, self.bits)
 
     def at(self, u: Exact) -> Enclosure:
@@ -80,7 +94,11 @@ class TaylorModel:
 
     def spread(self) -> Enclosure:
         """How far the polynomial can stray from its value at 0."""
-        return Enclosure.scaled(0, _norm(self.coefficients[1:]), self.exponent, self.bits).upper()
+        return Enclosure.scaled(self._swing, self._swing, self.exponent, self.bits).upper()
+
+    @property
+    def _swing(self) -> int:
+        return self.norm - abs(self.coefficients[0])
 
     def _model(self, other: TaylorModel | Real) -> TaylorModel:
         return other if isinstance(other, TaylorModel) else TaylorModel.constant(other, self.bits)
@@ -106,14 +124,20 @@ class TaylorModel:
     def __mul__(self, other: TaylorModel | Real) -> TaylorModel:
         other = self._model(other)
         long, short = sorted((self.coefficients, other.coefficients), key=len, reverse=True)
+        error = self.error * (other.norm + other.error) + other.error * self.norm
         if len(short) == 1:
             product = [c * short[0] for c in long]
         else:
             backward, size = short[::-1], len(short)
             product = [sum(map(mul, long, backward[-j:])) for j in range(1, size)]
-            product += [sum(map(mul, long[j : j + size], backward)) for j in range(len(long))]
-        error = self.error * (_norm(other.coefficients) + other.error)
-        error += other.error * _norm(self.coefficients)
+            product += [sum(map(mul, long[j:], backward)) for j in range(len(long) - size + 1)]
+            # The higher orders are worked out only while they matter beside the error.
+            for start in range(len(long) - size + 1, len(long), _ORDERS_AT_ONCE):
+                if (rest := _spill(short[len(product) - len(long) + 1 :], long)) <= error >> 3:
+                    error += rest
+                    break
+                orders = range(start, min(start + _ORDERS_AT_ONCE, len(long)))
+                product += [sum(map(mul, long[j:], backward)) for j in orders]
         return TaylorModel(product, error, self.exponent + other.exponent, self.bits)
 
     def __truediv__(self, other: TaylorModel | Real) -> TaylorModel:
@@ -125,9 +149,11 @@ class TaylorModel:
         top = [c << scale for c in self.coefficients]
         quotient: list[int] = []
         shortest = max(len(top), len(rest) + 1)
-        while len(quotient) < shortest or (rest and self._goes_on(quotient)):
-            wanted = top[len(quotient)] if len(quotient) < len(top) else 0
+        longest = max(shortest, self.bits + _SPARE_ORDER) if rest else shortest
+        for order, wanted in enumerate(top + [0] * max(0, longest - len(top)), 1):
             quotient.append((wanted - sum(map(mul, rest, reversed(quotient)))) // lead)
+            if order >= shortest and abs(quotient[-1]) <= _NOISE and _is_noise(quotient):
+                break
         residual = len(quotient) * abs(lead) + _spill(rest, quotient)
         residual += (self.error << scale) + other.error * _norm(quotient)
         exponent = self.exponent - other.exponent - self.bits
@@ -167,27 +193,25 @@ class TaylorModel:
         """
         if len(self.coefficients) == 1 or not self.spread().is_below(_WIDEST_EXP):
             return TaylorModel.constant(self.range().exp(), bits)
-        lead = self.coefficients[0]
-        middle = Enclosure.scaled(lead - self.error, lead + self.error, self.exponent, self.bits)
         powers, rounding = _rescaled(self.coefficients[1:], 0, -self.exponent - bits)
-        middle = middle.widened(Enclosure.scaled(0, rounding, -bits, bits))
+        lead, doubt = self.coefficients[0], self.error
+        doubt += _rescaled([], rounding, self.exponent + bits)[1]
+        middle = Enclosure.scaled(lead - doubt, lead + doubt, self.exponent, max(bits, self.bits))
         slopes = [j * c for j, c in enumerate(powers, 1)]
-        result = TaylorModel.constant(middle.exp(), bits)
         series = [1 << bits]
-        while len(series) <= len(slopes) or result._goes_on(series):
-            series.append((sum(map(mul, slopes, reversed(series))) >> bits) // len(series))
+        for order in range(1, max(len(slopes) + 1, bits + _SPARE_ORDER)):
+            series.append(last := (sum(map(mul, slopes, reversed(series))) >> bits) // order)
+            if abs(last) <= _NOISE and order >= len(slopes) and _is_noise(series):
+                break
         residual = len(series) ** 2 + (_spill(slopes, series) >> bits) + 1
         growth = 3 * _norm(powers) >> bits  # exp(2x) < 2**(3x)
-        return TaylorModel(series, residual << (growth + 1), -bits, bits) * result
+        return TaylorModel(series, residual << (growth + 1), -bits, bits) * middle.exp()
 
     def _least_size(self) -> int:
-        least = abs(self.coefficients[0]) - _norm(self.coefficients[1:]) - self.error
+        least = abs(self.coefficients[0]) - self._swing - self.error
         if least <= 0:
             raise TooWide
         return least
-
-    def _goes_on(self, series: list[int]) -> bool:
-        return len(series) < self.bits + _SPARE_ORDER and _norm(series[-2:]) > _NOISE
 
 
 def horner(coefficients: list[int], top: int, bottom: int) -> int:
@@ -198,13 +222,19 @@ def horner(coefficients: list[int], top: int, bottom: int) -> int:
     return value
 
 
+def _is_noise(series: list[int]) -> bool:
+    return _norm(series[-2:]) <= _NOISE
+
+
 def _norm(coefficients: list[int]) -> int:
     return sum(map(abs, coefficients))
 
 
 def _rescaled(coefficients: list[int], error: int, shift: int) -> tuple[list[int], int]:
     """The same function in units 2**shift times as large."""
-    if shift <= 0:
+    if not shift:
+        return coefficients[:], error
+    if shift < 0:
         return [c << -shift for c in coefficients], error << -shift
     is_exact = not error and _common_zeros(coefficients) >= shift
     error = 0 if is_exact else (error >> shift) + 1 + len(coefficients)

@@ -44,7 +44,7 @@ class Approach(NamedTuple):
 
     def mass(self, expr: Expr, expander: Expander) -> Expansion:
         """The expression as a density in X."""
-        value = expander.expand(expr)
+        value = expander.expand(expr, is_whole=True)
         return (
             value if self.point in NOT_FINITE else expander.scaled(value, ONE, Monomial(-2 * ONE))
         )

@@ -109,6 +109,8 @@ class Scales:
         return self.constants.enclosure(constant).upper()
 
     def _algebraic(self, monomial: Monomial) -> Bound:
+        if monomial.log_power is ZERO and monomial.power.is_Integer and monomial.power.p <= 0:
+            return lambda start: Enclosure.scaled(1, 1, monomial.power.p * start, BOUND_BITS)
         p, q = self._most(monomial.power), self._most(monomial.log_power)
 
         def bound(start: int) -> Enclosure:

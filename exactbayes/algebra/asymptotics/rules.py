@@ -78,14 +78,16 @@ class Expander(Calculus):
         self._expansions = {variable: position}
         self._differentiated: set[tuple[object, ...]] = set()
 
-    def expand(self, expr: Expr) -> Expansion:
+    def expand(self, expr: Expr, is_whole: bool = False) -> Expansion:
+        """A whole integrand is remembered: its verdict and its tail both ask for it."""
         if expr in NOT_FINITE:
             raise Undecided("holds an infinite constant")
         if not depends(expr, self.variable):
             return constant(expr)
         if expr not in self._expansions:
             is_costly = isinstance(expr, OverIndex | Exp | Power) and expr.has(OverIndex)
-            if is_costly and self.constants.loop is None:
+            is_shared = is_whole or (is_costly and self.constants.loop is None)
+            if is_shared:
                 known = self.constants.known
                 found, requirements = _shared(expr, self.variable, self.position, self.order, known)
                 self.requirements += requirements

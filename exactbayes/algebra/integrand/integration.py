@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -41,19 +42,20 @@ from exactbayes.algebra.plane.integration import compile_line
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ImproperError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
-from exactbayes.numerics.quadrature.adaptive import OpenEnd, Unbounded
-from exactbayes.numerics.quadrature.pieces import Place, heaviest
+from exactbayes.numerics.quadrature.adaptive import Integrator, OpenEnd, Unbounded
+from exactbayes.numerics.quadrature.pieces import Place, divide, heaviest
 
 _LEAST_PARAMETER_BITS = 32
 _ROUGH_BITS = 8
 
 
 def compile_integral(
-    node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...]
+    node: Binder, evaluation: Evaluation, variables: tuple[Symbol, ...], cuts: Sequence[Exact] = ()
 ) -> Compiled:
+    """The `cuts` are where pieces are likely to end."""
     if not evaluation.prec and (primitive := _of_polynomial(*node.args)) is not None:
         return evaluation.function(primitive, variables)
-    constant, general, x = _prepared(node)
+    constant, general, x = prepared(node)
     front = evaluation.function(constant, variables)
     estimated = compile_line(node, evaluation, variables)
     parameters = free_symbols(general) - {x}
@@ -72,14 +74,14 @@ def compile_integral(
         factor = front(point)
         if factor == 0 or lower == upper:
             return 0
-        value = _value(body, x, lower, upper, fixed_ends, evaluation)
+        value = _value(body, x, lower, upper, fixed_ends, cuts, evaluation)
         value = Enclosure.of(estimated(point), prec) if value is None else value * factor
         return 0 if value.overlaps(0) and is_odd(body, x, lower, upper) else value
 
     return integral
 
 
-def _prepared(node: Binder) -> tuple[Expr, Expr, Symbol]:
+def prepared(node: Binder) -> tuple[Expr, Expr, Symbol]:
     """(constant, body, variable). A cdf over t' shares the pieces of its normaliser over t."""
     constant, body = constant_and_rest(in_lowest_terms(*node.args), node.variable)
     plain = symbol(node.variable.name.rstrip("'"))
@@ -88,14 +90,29 @@ def _prepared(node: Binder) -> tuple[Expr, Expr, Symbol]:
     return constant, substitute(body, {node.variable: plain}), plain
 
 
+def plain_integrator(
+    body: Expr, x: Symbol, lower: Expr, upper: Expr
+) -> tuple[Integrator, Place, Place] | None:
+    """With a range that holds this one, if the integral is finite and takes no change of variable.
+
+    Raises NoModel.
+    """
+    part, *others = segments(body, x, lower, upper, (lower, upper))
+    if others or part.origin is not ZERO or reading(body, x).is_crude:
+        return None
+    is_finite = all(verdict.is_finite for verdict in end_verdicts(part, x))
+    if not is_finite or with_slow_ends_stretched(part, x) != [part]:
+        return None
+    (first, _), (_, last) = part.ends()
+    return integrator(body, x, part.singular), first, last
+
+
 def heaviest_place(node: Binder) -> Exact | None:
     """Somewhere in the bulk of an integral's mass, if it has bounds. Nothing rests on it."""
-    _, body, x = _prepared(node)
+    _, body, x = prepared(node)
     with suppress(NoModel, OpenEnd, Unbounded):
-        part, *others = segments(body, x, node.lower, node.upper, (node.lower, node.upper))
-        is_plain = not others and part.origin is ZERO and not reading(body, x).is_crude
-        if is_plain and with_slow_ends_stretched(part, x) == [part]:
-            of, ((lower, _), (_, upper)) = integrator(body, x, part.singular), part.ends()
+        if whole := plain_integrator(body, x, node.lower, node.upper):
+            of, lower, upper = whole
             of.mass(lower, upper, _ROUGH_BITS)
             if found := heaviest(of.roots, lower, upper):
                 return Fraction(max(lower, found[0].lower) + min(upper, found[0].upper)) / 2
@@ -116,17 +133,18 @@ def _value(
     lower: Expr,
     upper: Expr,
     fixed_ends: tuple[Expr, ...],
+    cuts: Sequence[Exact],
     evaluation: Evaluation,
 ) -> Enclosure | None:
     """None if it cannot be proved."""
     try:
-        parts = segments(body, x, lower, upper, fixed_ends)
+        parts = segments(body, x, lower, upper, fixed_ends, is_shared=not cuts)
         verdicts = [verdict for part in parts for verdict in end_verdicts(part, x)]
         _refuse_if_infinite(verdicts)
         if all(verdict.is_finite for verdict in verdicts) and not reading(body, x).is_crude:
             nothing = Enclosure.of(0, evaluation.prec)
             parts = [piece for part in parts for piece in with_slow_ends_stretched(part, x)]
-            return sum((_proved(part, x, evaluation) for part in parts), nothing)
+            return sum((_proved(part, x, cuts, evaluation) for part in parts), nothing)
     except (NoModel, OpenEnd):
         ends = Approach(x, lower, 1), Approach(x, upper, -1)
         _refuse_if_infinite([integrability(body, end) for end in ends if end.point in fixed_ends])
@@ -139,13 +157,15 @@ def _refuse_if_infinite(verdicts: list[Convergence]) -> None:
             raise ImproperError(f"The integral diverges: its integrand {verdict.reason}.")
 
 
-def _proved(part: Segment, x: Symbol, evaluation: Evaluation) -> Enclosure:
+def _proved(part: Segment, x: Symbol, cuts: Sequence[Exact], evaluation: Evaluation) -> Enclosure:
     """An end that is only enclosed adds, as an error, all the mass within its enclosure."""
     of, prec = integrator(part.body, x, part.singular), evaluation.prec
     starts, stops = (places(evaluation.value(end)) for end in (part.lower, part.upper))
     start, stop = _finite_one(starts), _finite_one(stops)
     if start is None or stop is None:
         return Enclosure.between(None, None, prec)
+    if part.body == part.whole:
+        divide(of.roots, cuts)
     try:
         mass = of.mass(min(start, stop), max(start, stop), prec)
     except Unbounded as pole:

@@ -58,10 +58,17 @@ class Numbers:
         assert not isinstance(value, Enclosure)
         return value
 
+    def _is_arithmetic(self, expr: Expr) -> bool:
+        """If not, it is taken for no polynomial without the cost of multiplying it out."""
+        if not self.varies(expr) or expr.is_Symbol:
+            return True
+        is_power = expr.is_Pow and expr.exp.is_Integer and (expr.exp > 0 or expr.base.is_Symbol)
+        return (is_power or expr.is_Add or expr.is_Mul) and all(map(self._is_arithmetic, expr.args))
+
     def polynomial(self, expr: Expr, row: Row, degree: int = _HIGHEST_DEGREE) -> Polynomial | None:
         """If it is one of at most that degree, with rational coefficients."""
         if expr not in self._coefficients:
-            found = polynomial(expr, self.variable)
+            found = polynomial(expr, self.variable) if self._is_arithmetic(expr) else None
             self._coefficients[expr] = (
                 None
                 if found is None or max(found, default=0) > _HIGHEST_DEGREE

@@ -54,11 +54,11 @@ def _within(place: Expr, lower: Expr, upper: Expr) -> bool:
 
 
 def _singular_places(
-    body: Expr, x: Symbol, lower: Expr, upper: Expr, ends: tuple[Expr, ...]
+    body: Expr, x: Symbol, lower: Expr, upper: Expr, ends: tuple[Expr, ...], is_shared: bool
 ) -> list[Expr]:
     """Rational ones beyond the range too, if they are few, so that other ranges share the work."""
     found = {ZERO, *suspects(body, x), *ends} - set(NOT_FINITE)
-    are_few = len(found) <= _FEW
+    are_few = is_shared and len(found) <= _FEW
     near = (p for p in found if (are_few and p.is_Rational) or _within(p, lower, upper))
     return [place for place in near if _is_singular(body, x, place)]
 
@@ -70,13 +70,14 @@ def segments(
     upper: Expr,
     fixed_ends: tuple[Expr, ...],
     marks: tuple[Expr, ...] = (),
+    is_shared: bool = True,
 ) -> list[Segment]:
     """Around an irrational singular point, the variable is measured from that point.
 
     Of the two ends only the `fixed_ends` are suspected of being singular. The `marks` are
-    treated as singular whether they are or not.
+    treated as singular whether they are or not. Unless `is_shared`, no other range will be asked.
     """
-    special = list({*_singular_places(body, x, lower, upper, fixed_ends), *marks})
+    special = list({*_singular_places(body, x, lower, upper, fixed_ends, is_shared), *marks})
     points = tuple(sorted(exact(place) for place in special if place.is_Rational))
     found = []
     irrational = [place for place in special if not place.is_Rational]

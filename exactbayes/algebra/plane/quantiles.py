@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 
 import sympy
@@ -13,7 +14,9 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
+from exactbayes.algebra.integrand.integration import prepared
 from exactbayes.algebra.integrand.limits import Between
+from exactbayes.algebra.integrand.neighbourhood import with_branches_chosen, with_tails_cut
 from exactbayes.algebra.integrand.rows import NoModel
 from exactbayes.algebra.integrand.terms import reading
 from exactbayes.algebra.node import (
@@ -23,9 +26,11 @@ from exactbayes.algebra.node import (
     Compiled,
     Expr,
     Symbol,
+    depends,
     free_symbols,
     walk,
 )
+from exactbayes.algebra.plane.pilots import piloted
 from exactbayes.algebra.plane.sketches import Sampled, sketched
 from exactbayes.algebra.root import FirstWhole, Root
 from exactbayes.algebra.slopes import slope_if_continuous
@@ -33,8 +38,13 @@ from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ExactBayesError, LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.first_whole import first_whole
-from exactbayes.numerics.newton import Slope
-from exactbayes.numerics.plane.thrift import LADDER, gap_between, thrifty_crossing
+from exactbayes.numerics.plane.thrift import (
+    LADDER,
+    ROUGH_BITS,
+    SPARE_BITS,
+    gap_between,
+    thrifty_crossing,
+)
 from exactbayes.numerics.progress import limited_search
 from exactbayes.numerics.roots import Sides
 
@@ -42,6 +52,8 @@ _LEAST_PROVED_BITS = 58
 """A proof costs little more for the digits that are printed than for fewer."""
 _GUARD_BITS = 3
 _WHOLE_BITS = 64
+_NEIGHBOURHOOD_BITS = 24
+_SPILL_BITS = 4
 _MOST_ESTIMATED_BITS = 64
 """A refusal of more is for the digits, and says nothing against a proof of fewer."""
 
@@ -74,9 +86,10 @@ def _has_bounds(part: Expr) -> bool:
     if part.is_double:
         return False
     unknown = Between(sympy.Rational(1, 3), HALF, ZERO)
-    body = substitute(part.body, dict.fromkeys(free_symbols(part) - {part.variable}, unknown))
+    _, general, t = prepared(part)
+    body = substitute(general, dict.fromkeys(free_symbols(general) - {t}, unknown))
     try:
-        return not reading(body, part.variable).is_crude
+        return not reading(body, t).is_crude
     except NoModel:
         return False
 
@@ -90,7 +103,7 @@ class _Cdf:
         self._own = [Sampled(side, x) for side in sides]
         self._quick = [Sampled(sketched(side), x) for side in sides]
         self._rough = [Sampled(sketched(side, with_series=True), x) for side in sides]
-        self._body, self._x = sides[0] - sides[1], x
+        self._x = x
         self._has_bounds = all(map(_has_bounds, walk(node.body)))
 
     @property
@@ -116,27 +129,67 @@ class _Cdf:
     def own(self, place: Real, bits: int) -> Sides:
         return self._own[0](place, bits), self._own[1](place, bits)
 
-    def slope(self) -> Slope | None:
-        formula = slope_if_continuous(self._body, self._x)
-        if formula is None or not all(map(_has_bounds, walk(formula))):
+
+class _LocalCdf(_Cdf):
+    """It proves a value by a formula for the neighbourhood, whose slope it then bounds."""
+
+    def __init__(self, node: Root) -> None:
+        super().__init__(node)
+        self._region, self._nearby = Enclosure.between(None, None, _WHOLE_BITS), self._own
+        self._cuts_tails = True
+        if self.is_proved:
+            self._quick = [Sampled(piloted(side.expr), self._x) for side in self._quick]
+
+    def own(self, place: Real, bits: int) -> Sides:
+        if bits < _LEAST_PROVED_BITS or not self.is_proved:
+            self._nearby = self._own
+            return super().own(place, bits)
+        here, x = Enclosure.of(place, _WHOLE_BITS), self._x
+        self._region = region = here.widened(here.times_power_of_two(-_NEIGHBOURHOOD_BITS))
+        sides = [with_branches_chosen(side.expr, x, region) for side in self._own]
+        levels = (side(place, bits) for side in self._own if not depends(side.expr, x))
+        rarity = bits + _SPILL_BITS + max([0, *(-level.magnitude() for level in levels)])
+        if self._cuts_tails:
+            sides = [with_tails_cut(side, x, region, bits, rarity) for side in sides]
+            sides = [with_branches_chosen(side, x, region) for side in sides]
+        self._nearby = [
+            old if side == old.expr else Sampled(side, x)
+            for side, old in zip(sides, self._own, strict=True)
+        ]
+        first, second = (side(place, bits) for side in self._nearby)
+        self._has_bounds &= not any(side.is_estimate for side in self._nearby)
+        is_wide = min(first.accuracy(), second.accuracy()) < bits - _SPILL_BITS
+        if is_wide and self._cuts_tails and any(side.has(Between) for side in sides):
+            self._cuts_tails = False  # The weight's mass was no measure of the cdf's size.
+            return self.own(place, bits)
+        return first, second
+
+    def slope(self, region: Enclosure, bits: int) -> Enclosure | None:
+        """Of the formula that gave the last value.
+
+        What was cut from its tails is a constant in it, and each value of that constant gives a
+        root within the Newton step. The cdf agrees with one of them at each x, so its sign is
+        known on both sides of the step.
+        """
+        is_nearby = region.is_above(self._region.lower()) and region.is_below(self._region.upper())
+        if not is_nearby:
+            return None
+        formula = slope_if_continuous(self._nearby[0].expr - self._nearby[1].expr, self._x)
+        if formula is None:
             return None
         density = Sampled(formula, self._x)
-
-        def proved(region: Enclosure, bits: int) -> Enclosure | None:
-            try:
-                found = density(region, bits)
-            except ExactBayesError:
-                return None
-            return None if density.is_estimate else found
-
-        return proved
+        try:
+            found = density(region, bits)
+        except ExactBayesError:
+            return None
+        return None if density.is_estimate else found
 
 
 class _Solution:
     """The best that is known of one root. Estimates find it; the cdf itself then confirms it."""
 
     def __init__(self, node: Root) -> None:
-        self._node, self.cdf = node, _Cdf(node)
+        self._node, self.cdf = node, _LocalCdf(node)
         self._best: tuple[int, Enclosure] | None = None
 
     @limited_search()
@@ -145,14 +198,28 @@ class _Solution:
         # No number of bits would tell it from a zero that symmetry makes exact.
         if best is None or (best[0] < prec and not best[1].overlaps(0)):
             ends = _ends(self._node, prec + _WHOLE_BITS)
-            guess = best[1].midpoint() if best and best[1].is_finite else None
+            guess = best[1].midpoint() if best and best[1].is_finite else self._guess()
             if not self.cdf.is_proved:
                 found = thrifty_crossing(self.cdf, *ends, guess, prec - _GUARD_BITS)
             else:
                 prec = max(prec, _LEAST_PROVED_BITS)
-                found = thrifty_crossing(self.cdf, *ends, guess, prec, self.cdf.slope())
+                self._prove_constants(prec + SPARE_BITS)
+                found = thrifty_crossing(self.cdf, *ends, guess, prec, self.cdf.slope)
             self._best = best = prec, found
         return best[1]
+
+    def _prove_constants(self, bits: int) -> None:
+        """A normaliser is then not refined again at each step of the ladder."""
+        evaluation = Evaluation(bits)
+        for part in walk(self._node.body):
+            if isinstance(part, Integral) and not free_symbols(part):
+                with suppress(ExactBayesError):  # It may be in a branch that is never taken.
+                    evaluation.value(part)
+
+    def _guess(self) -> Real | None:
+        with suppress(ExactBayesError):
+            return next(map(Evaluation(ROUGH_BITS).value, self._node.args[4:]), None)
+        return None
 
 
 _solution = lru_cache(maxsize=64)(_Solution)

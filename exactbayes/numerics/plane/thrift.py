@@ -6,13 +6,17 @@ from collections.abc import Callable
 
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.newton import Slope, newton_step
+from exactbayes.numerics.probits import Probits
 from exactbayes.numerics.roots import Search, Sides, scale_for
 
 ROUGH_BITS = 12
 LADDER = (ROUGH_BITS, 28, 40)
 """The precisions that are tried before the full one."""
-_SPARE_BITS = 4
+_BEFORE_NEWTON = (ROUGH_BITS, 34)
+SPARE_BITS = 4
 _FARTHEST_LOG_BITS = 16
+_FIRST_STEP_BITS = 4
+_NEWTON_BITS = 44
 
 
 def gap_between(sides: Sides, prec: int) -> Enclosure:
@@ -33,16 +37,18 @@ def thrifty_crossing(
     range, or a point at which the function has the right sign at more than `prec` bits. With bounds
     on its `slope`, one such point is enough.
     """
-    full, scale = prec + _SPARE_BITS, scale_for(lower, upper, guess, prec + 48)
+    full, scale = prec + SPARE_BITS, scale_for(lower, upper, guess, prec + 48)
     search, tolerance = Search(scale.position(guess), scale.bits), 1 << scale.bits - prec - 1
-    ladder = [bits for bits in LADDER if bits + 4 < full] + [full]
+    ladder = [bits for bits in (_BEFORE_NEWTON if slope else LADDER) if bits + 4 < full] + [full]
     sure: dict[int, Enclosure] = {}
     """The function's value, at the positions where it has all its bits."""
-    nearness = 0
+    probits, progress = Probits(scale), list[int]()
+    nearness = foreseen = 0
+    """To how many bits the two sides agree at the last point, and are likely to at the next."""
 
     def sign_at(position: int, least: int) -> int:
         """0 where it is not known."""
-        nonlocal nearness
+        nonlocal nearness, foreseen
         x = scale.point(position, prec + 24)
         for bits in (bits for bits in ladder if bits >= min(least, full)):
             sides = [Enclosure.of(side, scale.bits) for side in function(x, bits)]
@@ -53,6 +59,10 @@ def thrifty_crossing(
             search.record(position, sign, (first, second), scale.bits)
             sure.update({position: gap} if bits == full else {})
             nearness = max(1, min(first.magnitude(), second.magnitude()) - gap.magnitude())
+            probits.record(position, x, sides)
+            # Interpolation adds up the bits of its last points, if they have that many.
+            progress.append(nearness)
+            foreseen = sum(progress[-3:]) if bits > ROUGH_BITS else 0
         return sign
 
     def step_out(position: int) -> None:
@@ -76,9 +86,14 @@ def thrifty_crossing(
             here, there = (scale.point(at, prec + 24) for at in (last, position))
             if found := newton_step(here, sure[last], there, slope, prec):
                 return found
-        least = min(3 * nearness, LADDER[-1] if slope and not sure else full)
+        least = min(3 * nearness, full)
+        if slope and not sure:
+            least = full if foreseen >= _NEWTON_BITS else min(least, _BEFORE_NEWTON[-1])
         if not turn:
-            position = search.start - sign * max(2 * tolerance, 1 << scale.bits >> nearness)
+            short = max(nearness, _FIRST_STEP_BITS if probits else 0)
+            position = search.start - sign * max(2 * tolerance, 1 << scale.bits >> short)
+        elif not sure and (straight := probits.proposal(search.bracket)) is not None:
+            position = straight
         elif error is not None and error < tolerance << 4:
             # Aim just past it, on the side where the bracket is still wide.
             wide = max(

@@ -86,12 +86,14 @@ class Integrator:
             return _Question(self, lower, upper, prec, work).answer()
 
     def sliver(self, lower: Place, upper: Place) -> Real:
-        """At least the integral of the absolute value, for an end that is only enclosed."""
-        if lower == upper:
-            return 0
+        """A close `bound`, for an end that is only enclosed."""
+        return 0 if lower == upper else self.bound(lower, upper, _SLIVER_BITS)
+
+    def bound(self, lower: Place, upper: Place, prec: int = 0) -> Enclosure:
+        """Its upper end is at least the integral of the absolute value."""
         with Work("This integral", MOST_WORK, "Ask for fewer digits.") as work:
             try:
-                return _Question(self, lower, upper, _SLIVER_BITS, work, 0).answer().size
+                return _Question(self, lower, upper, prec, work, 0).answer().size
             except Unbounded:
                 return _UNKNOWN
 

@@ -7,6 +7,7 @@ work on it is interrupted, or goes on in two threads.
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -208,8 +209,11 @@ class Piece:
         """Splits off a piece not much wider than a very short range inside this one."""
         width = upper - lower
         near = simplest_between(lower - width, lower), simplest_between(upper, upper + width)
-        cuts = [self.lower, *(cut for cut in near if self.lower < cut < self.upper), self.upper]
-        self.children = [Piece(a, b, self.guard) for a, b in pairwise(cuts)]
+        self.cut_at([cut for cut in near if self.lower < cut < self.upper])
+
+    def cut_at(self, cuts: Sequence[Exact]) -> None:
+        ends = self.lower, *cuts, self.upper
+        self.children = [Piece(a, b, self.guard) for a, b in pairwise(ends)]
 
     def split(self, kinks: Sequence[Fraction]) -> None:
         lower, upper, guard = self.lower, self.upper, self.guard
@@ -271,6 +275,18 @@ def leaves(roots: Sequence[Piece | Remote], lower: Place, upper: Place) -> Itera
                 pending += piece.children
             else:
                 yield piece
+
+
+def divide(roots: Sequence[Piece | Remote], cuts: Sequence[Exact]) -> None:
+    """Cuts the pieces that are still untried at these places, which are in rising order."""
+    for piece in roots:
+        inside = cuts[bisect_right(cuts, piece.lower) : bisect_left(cuts, piece.upper)]
+        if inside and not piece.children:
+            if isinstance(piece, Remote):
+                piece.split()
+            elif piece.fit is None:
+                piece.cut_at(inside)
+        divide(piece.children, inside)
 
 
 def heaviest(

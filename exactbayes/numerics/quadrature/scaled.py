@@ -90,8 +90,7 @@ def at_centre(model: TaylorModel) -> Enclosure:
 
 def is_steady(model: TaylorModel) -> bool:
     """Whether it stays far enough from zero for its log and reciprocal to have a series."""
-    first, *rest = map(abs, model.coefficients)
-    return 5 * (sum(rest) + model.error) < 4 * first
+    return 5 * (model.norm + model.error) < 9 * abs(model.coefficients[0])
 
 
 def total(models: Sequence[TaylorModel], bits: int) -> TaylorModel:

@@ -40,6 +40,7 @@ from exactbayes.algebra.node import (
     Symbol,
     depends,
     free_symbols,
+    free_symbols_of,
     walk,
 )
 from exactbayes.algebra.rational import simplified
@@ -321,7 +322,8 @@ class Assumptions:
                 options = part.args[1:] if isinstance(part, If) else part.args
                 cases = [inner.signs(expr - term + coefficient * option) for option in options]
                 return frozenset().union(*cases)
-        for x in sorted(free_symbols(expr), key=str):
+        curved = (term for term in expr.args if not term.as_coeff_Mul()[1].is_Symbol)
+        for x in sorted(free_symbols_of(curved), key=str):
             by_degree = polynomial(expr, x) or {0: ZERO}
             if max(by_degree) == 2 and len(inner.signs(by_degree[2])) == 1:
                 a, b, c = quadratic_coefficients(by_degree)

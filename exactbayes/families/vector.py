@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Set
 from functools import cached_property
 from typing import Any, NoReturn
@@ -9,7 +10,7 @@ from typing import Any, NoReturn
 import sympy
 
 from exactbayes.algebra.conditions import FALSE, AllOf
-from exactbayes.algebra.node import Expr
+from exactbayes.algebra.node import Expr, free_symbols
 from exactbayes.algebra.substitution import decided
 from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import Element, entries, length
@@ -29,9 +30,15 @@ def checked_vector(owner: Distribution, parameter: Parameter, given: object, lea
         raise ModelError(
             f"{type(owner).__name__}'s {parameter.name} must be a list of {least} or more numbers."
         )
-    owner._set(scope=owner.scope | scope_of(given))
+    before = held = owner.scope | scope_of(given)
+    uses = Counter(x for entry in entries(vector) for x in free_symbols(entry))
     for position, entry in enumerate(entries(vector), 1):
+        # Holding each against all the others would take time that grows with their square.
+        is_apart = all(uses[x] == 1 for x in free_symbols(entry))
+        owner._set(scope=before if is_apart else held)
         owner._checked(Parameter(f"{parameter.name}[{position}]", parameter.domain), entry)
+        held |= owner.scope
+    owner._set(scope=held)
     return vector
 
 

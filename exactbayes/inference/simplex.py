@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from exactbayes.algebra.conditions import AllOf, Comparison, Less
 from exactbayes.algebra.elementary import Absolute, Largest, Smallest
 from exactbayes.algebra.gammas import GammaOf
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends
+from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends, free_symbols, free_symbols_of
 from exactbayes.display.steps import Formula, Step, phrase
 from exactbayes.inference.finiteness import with_finite_total
 from exactbayes.inference.joint import Joint
@@ -22,21 +23,13 @@ _FEWEST_FOR_GAMMAS = 3
 
 def plain_shapes(kernel: Kernel, components: Sequence[Symbol]) -> dict[Symbol, Expr]:
     """Each component that occurs only as its own power t^(a - 1), with its a."""
-    exponents = dict(kernel.powers)
-    shapes = {}
-    for t in components:
-        exponent: Expr = exponents.get(t, ZERO)
-        others = kernel / Kernel(((t, exponent),))
-        conditions = (
-            c for c in others.conditions if depends(c, t) and set(c.args) - {ZERO, ONE, t}
-        )
-        if (
-            t not in others.factors().symbols
-            and not any(conditions)
-            and not depends(exponent, *components)
-        ):
-            shapes[t] = exponent + 1
-    return shapes
+    exponents = defaultdict(lambda: ZERO, kernel.powers)
+    sides = ((c, set(c.args) - {ZERO, ONE}) for c in kernel.conditions)
+    ties = (c for c, rest in sides if len(rest) > 1 or not all(x.is_Symbol for x in rest))
+    bases = (base for base in exponents if not base.is_Symbol)
+    tangled = free_symbols_of((kernel.logarithm, *exponents.values(), *bases, *ties))
+    shapes = {t: exponents[t] + 1 for t in components if t not in tangled}
+    return {t: a for t, a in shapes.items() if free_symbols(a).isdisjoint(components)}
 
 
 def with_free_components(

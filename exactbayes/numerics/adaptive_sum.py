@@ -56,6 +56,9 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
         if part is None:
             return
         work.spend(term.cell_cost * (1 + cell.first.bit_length() / _FAR_BITS))
+        if part == wanted and cell.count == term.leaf:  # It has nothing to be negligible beside.
+            waiting.append((-math.inf, cell.first, cell, part))
+            return
         mass = term.mass(cell, wanted.last is None)
         if mass is None and part.count is not None and (peak := term.screen(part)) is not None:
             work.spend(min(part.count, term.leaf))

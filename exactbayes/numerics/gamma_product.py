@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import repeat
 from operator import mul
 from typing import NamedTuple
 
+from exactbayes.numerics.backend import DOWN, UP, from_man_exp
 from exactbayes.numerics.cells import Cell
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.gamma_function import gamma as gamma_of
@@ -19,6 +19,7 @@ from exactbayes.numerics.gamma_function import log_gamma
 # Past these, a step of the recurrence costs more than the Gamma function does.
 _MOST_FACTORS_IN_A_STEP = 2_000
 _STEEPEST_SLOPE = 256
+_LONGEST_RATIO_BITS = 1_000
 _ANCHOR_GAP = 64
 _SHARING_GAIN = 16  # Using remembered steps is about this much quicker than making them.
 
@@ -85,10 +86,11 @@ class GammaProduct:
         self.ratio = ratio
         self.is_trivial = not gammas and ratio == 1
         self.alternates = Enclosure.of(ratio, 16).is_negative
+        self._gain = -ratio if self.alternates else ratio
         steps, self._irrational, self._direct = _sorted_by_method(gammas)
         shared = len(_sorted_by_method(common)[0])
         self._steps = tuple(steps[:shared]), tuple(steps[shared:])
-        self.steps_in_integers = not (self._irrational or self._direct)
+        self.steps_in_integers = not (self._irrational or self._direct) and _is_moderate(self._gain)
         irrational = sum(abs(slope) for slope, _, _ in self._irrational)
         in_common, in_own = (sum(abs(s.power) * s.count for s in group) for group in self._steps)
         factors = in_own + in_common // (_SHARING_GAIN if own else 1)
@@ -128,37 +130,29 @@ class GammaProduct:
         return has_zero
 
     def values(self, first: int, weights: Sequence[Real], scale: Real, prec: int) -> list[Real]:
-        """Times scale * weight, at k = first, first + 1, ... where it is regular.
-
-        A step multiplies by a ratio of integers and rounds down to a mantissa between 2**bits
-        and 2**(bits + 2). So after j steps the true value is less than 16 j units above it.
-        """
+        """Times scale * weight, at k = first, first + 1, ... where it is regular."""
         bits = prec + len(weights).bit_length() + 4
-        ratio, common = self.ratio, self._start(first, scale, bits)
-        if self.alternates and first % 2:
-            common = -common
-        tops, bottoms = self.steps(first, len(weights) - 1)
-        rational = Fraction(1) if isinstance(ratio, Enclosure) else abs(Fraction(ratio))
-        turn = ratio if isinstance(ratio, Enclosure) else -1 if self.alternates else 1
-
-        values: list[Real] = []
-        mantissa, exponent = 1 << bits, -bits
-        for k, weight in enumerate(weights, first):
-            if k > first:
-                top = tops[k - first - 1] * rational.numerator * mantissa
-                bottom = bottoms[k - first - 1] * rational.denominator
-                shift = bits + 1 + bottom.bit_length() - top.bit_length()
-                mantissa = (top << shift if shift >= 0 else top >> -shift) // bottom
-                exponent -= shift
-                common = common if turn == 1 else common * turn
-                for slope, offset, power in self._irrational:
-                    for j in range(min(0, slope), max(0, slope)):
-                        common *= (offset + (slope * (k - 1) + j)) ** power
-            held = Enclosure.scaled(mantissa, mantissa + 16 * (k - first), exponent, bits) * common
-            for gamma in self._direct:
-                held *= gamma.value(k, bits)
-            values.append(held if weight == 1 else 0 if weight == 0 else held * weight)
+        start = self._start(first, scale, bits)
+        steps = self.steps(first, len(weights) - 1)
+        if self.steps_in_integers and start.is_finite and not start.overlaps(0):
+            sizes = _running_products(abs(start), steps, self._gain, weights)
+            values = [-size for size in sizes] if start.is_negative else sizes
+        else:
+            sizes = _running_products(Enclosure.of(1, bits), steps, 1, weights)
+            others = self._other_factors(start, first)
+            values = [size and size * other for size, other in zip(sizes, others, strict=False)]
+        if self.alternates:
+            return [-value if k % 2 else value for k, value in enumerate(values, first)]
         return values
+
+    def _other_factors(self, held: Enclosure, first: int) -> Iterator[Enclosure]:
+        """From `first` on, all but the sign and what steps in integers."""
+        for k in itertools.count(first):
+            yield math.prod((gamma.value(k, held.prec) for gamma in self._direct), start=held)
+            held = held if self._gain == 1 else held * self._gain
+            for slope, offset, power in self._irrational:
+                for j in range(min(0, slope), max(0, slope)):
+                    held *= (offset + (slope * k + j)) ** power
 
     def total(self, first: int, weights: Quotients, scale: Real, prec: int) -> Real:
         """The sum of the values for rational weights, where it steps in integers.
@@ -171,8 +165,7 @@ class GammaProduct:
         bits = prec + len(above).bit_length() + 4
         places = bits + max(max(below), -min(below)).bit_length()
         tops, bottoms = self.steps(first, len(above) - 1)
-        ratio = -self.ratio if self.alternates else self.ratio
-        least, most = ratio.fractions() if isinstance(ratio, Enclosure) else (ratio, ratio)
+        least, most = _ends(self._gain)
         found: Real = 0
         for sign in (1, -1) if min(above) < 0 or min(below) < 0 else (1,):
             floors = [(sign * a << places) // b for a, b in zip(above, below, strict=True)]
@@ -201,6 +194,55 @@ class GammaProduct:
         return _times_steps(start, own, first, count)
 
 
+def _ends(ratio: Real) -> tuple[Exact, Exact]:
+    return ratio.fractions() if isinstance(ratio, Enclosure) else (ratio, ratio)
+
+
+def _is_moderate(ratio: Real) -> bool:
+    """Whether it is positive, with ends that can be written as fractions."""
+    size = Enclosure.of(ratio, 16)
+    ends = size.lower(), size.upper()
+    is_bounded = size.is_finite and size.is_positive
+    return is_bounded and all(abs(end.magnitude()) <= _LONGEST_RATIO_BITS for end in ends)
+
+
+def _running_products(
+    start: Enclosure, steps: Quotients, ratio: Real, weights: Sequence[Real]
+) -> list[Real]:
+    """Each weight times a product that gains the ratio and one step at a time. Both are positive.
+
+    The lower end is always rounded down and the upper end up, each with an exponent of its own.
+    """
+    bits = start.prec
+    least, most = _ends(ratio)
+    lows = _rounded_down(int(start.lo[1]), start.lo[2], steps, least, bits)
+    highs = _rounded_down(-int(start.hi[1]), start.hi[2], steps, most, bits)
+    values: list[Real] = []
+    for (low, down), (high, up), weight in zip(lows, highs, weights, strict=True):
+        if type(weight) is Enclosure and weight.lo[1] and weight.hi[1] and not weight.lo[0]:
+            low, down = low * weight.lo[1], down + weight.lo[2]
+            high, up, weight = high * weight.hi[1], up + weight.hi[2], 1
+        held = Enclosure(
+            from_man_exp(low, down, bits, DOWN), from_man_exp(-high, up, bits, UP), bits
+        )
+        values.append(held if weight == 1 else 0 if weight == 0 else held * weight)
+    return values
+
+
+def _rounded_down(
+    mantissa: int, exponent: int, steps: Quotients, ratio: Exact, bits: int
+) -> Iterator[tuple[int, int]]:
+    """Each step loses less than one part in 2**(bits - 2)."""
+    p, q = ratio.as_integer_ratio()
+    yield mantissa, exponent
+    for top, bottom in zip(*steps, strict=True):
+        top, bottom = top * p * mantissa, bottom * q
+        shift = bits + 1 + bottom.bit_length() - top.bit_length()
+        mantissa = (top << shift if shift >= 0 else top >> -shift) // bottom
+        exponent -= shift
+        yield mantissa, exponent
+
+
 def _nested(rows: list[list[int]], least: Exact, most: Exact) -> tuple[int, int]:
     """Bounds on w0 + z r0 (w1 + z r1 (...)), from the floors of the w and the parts of each r.
 
@@ -223,11 +265,11 @@ def _times_steps(start: Quotients, steps: Sequence[_Step], first: int, count: in
         low += slope * first
         column: Iterable[int] = range(low, low + slope * count, slope)
         if factors > 1 and unit == 1:
-            column = map(math.perm, (x + factors - 1 for x in column), repeat(factors))
+            column = map(math.perm, (x + factors - 1 for x in column), itertools.repeat(factors))
         elif factors > 1:
             column = [math.prod(range(x, x + factors * unit, unit)) for x in column]
         if abs(power) > 1:
-            column = map(pow, column, repeat(abs(power)))
+            column = map(pow, column, itertools.repeat(abs(power)))
         sides[power < 0] = list(map(mul, sides[power < 0], column))
         units[power > 0] *= unit ** (factors * abs(power))
     tops, bottoms = (

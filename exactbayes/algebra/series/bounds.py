@@ -16,7 +16,7 @@ from exactbayes.numerics.enclosure import Enclosure
 if TYPE_CHECKING:
     from exactbayes.algebra.series.term import SeriesTerm
 
-_FAR_TAILS = [Cell(1 << bits, None) for bits in (9, 32, 128, 512)]
+FAR_TAILS = [Cell(1 << bits, None) for bits in (9, 32, 128, 512)]
 _ZERO = Enclosure.of(0, SURVEY_BITS)
 
 
@@ -61,18 +61,18 @@ class Bounds:
 
     def falls_faster_than(self, power: int) -> bool:
         """Whether it is shown to fall faster than k**-power."""
-        return any(self.over(tail, True).falls_faster_than(power) for tail in _FAR_TAILS)
+        return any(self.over(tail, True).falls_faster_than(power) for tail in FAR_TAILS)
 
     def is_summable(self) -> bool:
         """Whether its tail can be bounded, or summed, from some point on."""
         if self.falls_faster_than(1):
             return True
-        return self.general_tail is not None and self.general_tail.total(*_FAR_TAILS[-1]).is_finite
+        return self.general_tail is not None and self.general_tail.total(*FAR_TAILS[-1]).is_finite
 
     @cached_property
     def are_factors_enough(self) -> bool:
         """To show that it falls faster than 1/k."""
-        return any(self._by_factors(tail).falls_faster_than(1) for tail in _FAR_TAILS)
+        return any(self._by_factors(tail).falls_faster_than(1) for tail in FAR_TAILS)
 
     @cached_property
     def general_tail(self) -> GeneralTail | None:

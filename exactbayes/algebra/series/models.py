@@ -39,7 +39,7 @@ WIDEST_BLOCK = 28
 # log(1/u) is at most 6 u**(-1/16).
 _LOG_DEGREE, _LOG_FACTOR = Fraction(1, 16), 6
 _LARGEST_REPEATED_PRODUCT = 64
-_MOST_SUMMANDS = 500
+MOST_SUMMANDS = 500
 _LONGEST_POINT = 10_000
 
 
@@ -164,7 +164,7 @@ class Modeller:
             return Scaled(degree, signed(model)[1])
         if isinstance(expr, If) and not isinstance(holds := self._range(expr.args[0]), Enclosure):
             return self.of(expr.args[1 if holds else 2])
-        if isinstance(expr, Summation) and (rows := by_row(expr)) and len(rows) <= _MOST_SUMMANDS:
+        if isinstance(expr, Summation) and (rows := by_row(expr)) and len(rows) <= MOST_SUMMANDS:
             return self._weighted(self.of, rows)
         if isinstance(expr, Largest | Smallest):
             best = expr.args[0]

@@ -18,7 +18,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from operator import itemgetter
 
@@ -134,8 +134,10 @@ class _Region:
             powers = (
                 x for u, y in ratios.items() for x in self._geometric_apart(y, u, order, known)
             )
-            whole = sympy.Mul(*factors, *powers, *self._ends(order))
-            if whole not in tried:
+            uncut = sympy.Mul(*factors, *powers, *self._lower_end(order))
+            whole = uncut * self._upper_end(order)
+            # A power for the upper end can make a bound finite, but hardly makes one less.
+            if whole not in tried and (uncut not in tried or best[0] == math.inf):
                 tried.add(whole)
                 best = min(best, self._at_best_tilt(whole), key=itemgetter(0))
         if best[0] == math.inf:
@@ -185,10 +187,13 @@ class _Region:
                     rise = power(line + offset, (offset - lowest) * times)
                     yield rise if times > 0 else power(rational(2), -times)
 
-    def _ends(self, order: int) -> Iterator[Expr]:
-        """Factors that are at least 1 between ends that move, and small beyond them."""
-        if order and depends(self.upper, self.k):
-            yield from (power(self.upper + 1, order), power(self.j + 1, -order))
+    def _upper_end(self, order: int) -> Expr:
+        """A factor that is at least 1 up to an end that moves, and small beyond it."""
+        is_used = order and depends(self.upper, self.k)
+        return power(self.upper + 1, order) * power(self.j + 1, -order) if is_used else ONE
+
+    def _lower_end(self, order: int) -> Iterator[Expr]:
+        """Likewise."""
         if order and depends(self.lower, self.k):
             yield from (power(1 + 1 / _TILT, self.j), power(1 + 1 / _TILT, -self.lower))
 
@@ -266,31 +271,49 @@ class _Region:
 
     def _at_best_tilt(self, whole: Expr) -> tuple[float, Expr]:
         """The bound's logarithm at twice the start, and the bound."""
-        from exactbayes.algebra.series.term import series_term
-
         j, k, factors = self.j, self.k, sympy.Mul.make_args(whole)
         if any(map(self._is_coupled, factors)):
             raise NoBound
         outside = sympy.Mul(*(factor for factor in factors if not depends(factor, j)))
         inside = sympy.Mul(*(factor for factor in factors if depends(factor, j)))
-        parts = [Absolute(c * piece) for c, piece in pieces(inside, j)]
+        parts = tuple(Absolute(c * piece) for c, piece in pieces(inside, j))
+
+        outer = Evaluation(32).function(outside, (_TILT, k))
 
         @cache
-        def bound(position: float) -> tuple[float, Expr]:
+        def logarithm(position: float) -> float:
             self.work.spend(_TERM_WORK * len(parts))
-            tilt = Fraction(round(2 ** (position + 16)), 2**16)
-            is_endless = self.span.last is None
-            terms = [series_term(part, j, (_TILT,), (tilt,), _BITS, is_endless) for part in parts]
-            if is_endless and not all(term.bounds.are_factors_enough for term in terms):
-                return math.inf, ZERO
-            total = Enclosure.of(sum(adaptive_sum(term, self.span) for term in terms), _BITS)
-            if any(term.scope.evaluation.is_estimate for term in terms):
-                raise NoBound
-            found = _power_above(total) * substitute(outside, {_TILT: rational(tilt)})
-            size = abs(Evaluation(32).function(outside, (_TILT, k))((tilt, 2 * self.start)) * total)
-            return float(size.log().upper()), found
+            total = _tilted_total(parts, j, self.span, _tilt_at(position))
+            if total is None:
+                return math.inf
+            return float(abs(total * outer((_tilt_at(position), 2 * self.start))).log().upper())
 
-        return bound(_lowest_place(lambda x: bound(x)[0]) if depends(whole, _TILT) else 0)
+        best = _lowest_place(logarithm) if depends(whole, _TILT) else 0
+        if (total := _tilted_total(parts, j, self.span, _tilt_at(best))) is None:
+            return math.inf, ZERO
+        tilted = substitute(outside, {_TILT: rational(_tilt_at(best))})
+        return logarithm(best), _power_above(total) * tilted
+
+
+def _tilt_at(position: float) -> Fraction:
+    return Fraction(round(2 ** (position + 16)), 2**16)
+
+
+@lru_cache(maxsize=4096)
+def _tilted_total(
+    parts: tuple[Expr, ...], j: Symbol, span: Cell, tilt: Fraction
+) -> Enclosure | None:
+    """None if it may diverge. A total, its moments and their verdicts all ask for the same ones."""
+    from exactbayes.algebra.series.term import series_term
+
+    is_endless = span.last is None
+    terms = [series_term(part, j, (_TILT,), (tilt,), _BITS, is_endless) for part in parts]
+    if is_endless and not all(term.bounds.are_factors_enough for term in terms):
+        return None
+    total = Enclosure.of(sum(adaptive_sum(term, span) for term in terms), _BITS)
+    if any(term.scope.evaluation.is_estimate for term in terms):
+        raise NoBound
+    return total
 
 
 def _power_above(size: Enclosure) -> Expr:

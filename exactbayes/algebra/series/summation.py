@@ -11,7 +11,16 @@ from typing import TypeVar
 from exactbayes.algebra.elementary import Absolute
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.indexed import Summation
-from exactbayes.algebra.node import INFINITY, ZERO, Binder, Expr, Symbol, rational
+from exactbayes.algebra.node import (
+    INFINITY,
+    ZERO,
+    Binder,
+    Expr,
+    Symbol,
+    free_symbols,
+    rational,
+    symbol,
+)
 from exactbayes.algebra.series.factors import pieces
 from exactbayes.algebra.series.growth import tail_convergence
 from exactbayes.algebra.series.models import with_values
@@ -45,6 +54,15 @@ def outward(body: Expr, index: Symbol, sign: int) -> Expr:
     return body if sign > 0 else substitute(body, {index: -index})
 
 
+@lru_cache(maxsize=128)
+def _nameless(body: Expr, index: Symbol, variables: tuple[Symbol, ...]) -> tuple[Expr, list[int]]:
+    """The body with the outer variables that it holds numbered; and their places in a point."""
+    free = free_symbols(body) - {index}
+    places = {name: place for place, name in enumerate(variables) if name in free}
+    numbered = {name: symbol(f"·outer{n}") for n, name in enumerate(places)}
+    return substitute(body, numbered), list(places.values())
+
+
 class TermsAt:
     """The body of a binder as numeric terms, where the outer variables are at one point."""
 
@@ -55,9 +73,11 @@ class TermsAt:
         self._variables, self._point = variables, point
         self._used: list[SeriesTerm] = []
 
-    @property
-    def is_at_whole_numbers(self) -> bool:
-        return all(type(x) is int for x in self._point)
+    def key(self) -> object | None:
+        """The same for the same terms, whatever their variables' names. Only at whole numbers."""
+        body, places = _nameless(self.node.body, self.node.variable, self._variables)
+        values = tuple(self._point[place] for place in places)
+        return (body, self.node.variable, values) if all(type(x) is int for x in values) else None
 
     def term(self, expr: Expr, cell: Cell, prec: int | None = None) -> SeriesTerm:
         prec = prec or self.evaluation.require_enclosures()
@@ -95,11 +115,11 @@ class TermsAt:
 
 def remembered_sum(terms: TermsAt, lower: Real | None, upper: Real | None) -> Real:
     """The masses of a mixture are sums, and its cdf, mode and hdi all ask for the same ones."""
-    body = terms.closed(terms.node.body) if terms.is_at_whole_numbers else None
-    if body is None or isinstance(lower, Enclosure) or isinstance(upper, Enclosure):
+    key = terms.key()
+    if key is None or isinstance(lower, Enclosure) or isinstance(upper, Enclosure):
         return enclosed_sum(terms, lower, upper)
     evaluation = terms.evaluation
-    slot = _remembered_sums(body, terms.node.variable, lower, upper)
+    slot = _remembered_sums(key, lower, upper)
     if slot and slot[0][0] >= evaluation.prec:
         return slot[0][1]
     found = enclosed_sum(terms, lower, upper)

@@ -21,7 +21,7 @@ from exactbayes.algebra.node import (
     free_symbols,
     symbol,
 )
-from exactbayes.algebra.series.bounds import Bounds
+from exactbayes.algebra.series.bounds import FAR_TAILS, Bounds
 from exactbayes.algebra.series.factors import read_factors
 from exactbayes.algebra.series.log_tail import LogTail, nudged
 from exactbayes.algebra.series.models import WIDEST_BLOCK, Scope, signed
@@ -36,12 +36,11 @@ from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.power_sums import BlockSum, TailSum
 from exactbayes.numerics.taylor_model import TooWide
 
-_PARAMETER_GUARD_BITS, _LEAST_GUARD_BITS = 32, 4
+_PARAMETER_GUARD_BITS, _INNER_GUARD_BITS, _LEAST_GUARD_BITS = 32, 8, 4
 _MOST_NEARNESS_BITS = 512
 _COMMON_INDEX = symbol("·k")
 _DEAR_TERM = 500
 _DEAR_STEP, _STEPPED_LEAF, _LONGEST_WALK = 4, 512, 2048
-_LONGEST_RATIO_BITS = 1_000
 _DEAREST_EXPANSION = 2_000_000  # In products of 1024-bit integers.
 _PRECISIONS_HELD = 6
 _ROUGH_PREC = 160  # Where each term must be evaluated, fewer bits would save next to nothing.
@@ -94,14 +93,7 @@ class SeriesTerm:
 
     def _as_rational(self, weight: Expr) -> Columns | None:
         """The weight, where it is a rational function and the whole term steps in integers."""
-        product = self.product
-        ratio = abs(Enclosure.of(product.ratio, 16))
-        if product.is_trivial or not (product.steps_in_integers and ratio.is_positive):
-            return None
-        if (
-            not ratio.is_finite
-            or max(ratio.magnitude(), (1 / ratio).magnitude()) > _LONGEST_RATIO_BITS
-        ):
+        if self.product.is_trivial or not self.product.steps_in_integers:
             return None
         # A weight that is zero where the rest is large would leave too few bits.
         closed = None if weight.has(Condition) else self.scope.closed(weight)
@@ -219,7 +211,7 @@ class SeriesTerm:
         if survey is None or not (survey.is_sharp or self._is_blurred):
             if count is not None or self.product.alternates:
                 return None
-            is_far = 3 * cell.first.bit_length() > self.prec
+            is_far = 3 * cell.first.bit_length() > self.prec and not self._has_model_further_on()
             return self._log_tail(cell) or (self.bounds.general_tail if is_far else None)
         spread = survey.logarithm.spread()
         if not spread.is_below(WIDEST_BLOCK):
@@ -239,6 +231,11 @@ class SeriesTerm:
             return BlockSum(model, cell.first + count // 2, count // 2, self.product.alternates)
         except TooWide:
             return None
+
+    def _has_model_further_on(self) -> bool:
+        """Large offsets put it off, but the cells up to there cost less than asymptotics do."""
+        survey = self.shapes.survey(FAR_TAILS[1])
+        return survey is not None and survey.is_sharp
 
     def _log_tail(self, cell: Cell) -> LogTail | None:
         scope, bits = self.scope, self.prec + _PARAMETER_GUARD_BITS
@@ -316,7 +313,9 @@ def _precision_and_guard(expr: Expr, index: Symbol, least: int) -> tuple[int, in
     """Rounded up, so that other questions can use the term too, unless bits are dear."""
     if is_dear_in_bits(expr):
         return least + -least % 8, _LEAST_GUARD_BITS
-    is_dear = term_cost(expr, index) >= _DEAR_TERM or holds_inner_sum(expr, index)
+    if holds_inner_sum(expr, index):  # It is their precision that is rounded, and they guard it.
+        return least + -(least + _INNER_GUARD_BITS) % 32, _INNER_GUARD_BITS
+    is_dear = term_cost(expr, index) >= _DEAR_TERM
     is_flat_rate = free_symbols(expr) <= {index} and not (is_smooth(expr, index) or is_dear)
     return max(least + -least % 32, _ROUGH_PREC * is_flat_rate), _PARAMETER_GUARD_BITS
 

@@ -1,5 +1,7 @@
 """Modes, highest-density sets and quantiles of marginals with hidden closed forms."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -11,9 +13,11 @@ from exactbayes.algebra.elementary import Absolute, Exp, power
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.gammas import Factorial
 from exactbayes.algebra.highest_density import highest_density_set
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.maximum import Maximiser
 from exactbayes.algebra.node import symbol
+from exactbayes.algebra.plane.profiles import estimated_maximiser
 from exactbayes.algebra.plane.quantiles import with_costly_search
 from exactbayes.algebra.root import Root
 from exactbayes.algebra.special import NormalCdf
@@ -116,3 +120,30 @@ def test_a_quantile_found_by_estimates_is_then_proved(level):
 def test_a_far_peak_of_a_mixture_inside_one_integral_is_found():
     mixture = sum(bump(100 * k, 1 - Rational(k, 50)) for k in range(14))  # Too many to take apart.
     assert estimated(Maximiser(hidden(mixture), x, -oo, oo), prec=16).overlaps(1300)
+
+
+def test_narrow_peaks_that_move_through_a_long_sum_are_found():
+    mixture = Summation((1 + 1 / (1 + (t - 50) ** 2)) * Exp(-((x - 100 * t) ** 2)), t, 0, 70)
+    assert estimated_maximiser(mixture, x, -oo, oo, 16).overlaps(5000)
+
+
+def rippled(rate, sd):
+    """The density of a Poisson count with normal noise, less its constants."""
+    noise = Exp(-((x - t) ** 2) / (2 * sd**2))
+    return Summation(power(rate, t) / Factorial(t) * noise, t, 0, oo)
+
+
+def test_the_highest_of_many_shallow_peaks_is_found():
+    counts = np.arange(100)
+    weights = stats.poisson(30.5).pmf(counts)
+    true = optimize.brentq(
+        lambda z: weights * (counts - z) @ np.exp(-2 * (z - counts) ** 2), 29.9, 30.1
+    )
+    assert estimated_maximiser(rippled(Rational(61, 2), Rational(1, 2)), x, -oo, oo, 24).overlaps(
+        Fraction(true)
+    )
+
+
+def test_a_set_with_a_piece_for_each_ripple_is_refused():
+    with pytest.raises(UnsupportedError, match="many close peaks"):
+        highest_density_set(rippled(Rational(61, 2), Rational(1, 2)), x, -oo, oo, Rational(1, 2))

@@ -7,14 +7,17 @@ from functools import cache, lru_cache
 
 import sympy
 
+from exactbayes.algebra.conditions import Condition
+from exactbayes.algebra.data_rows import columns
 from exactbayes.algebra.evaluation import Evaluation
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.limits import constant_and_rest, with_values
 from exactbayes.algebra.node import HALF, NOT_FINITE, Binder, Compiled, Expr, Symbol, depends, walk
 from exactbayes.algebra.plane.lowering import lowered_range
 from exactbayes.algebra.plane.reading import rough_parts
 from exactbayes.algebra.plane.sketches import Sampled, sketched
-from exactbayes.algebra.substitution import substitute
+from exactbayes.algebra.substitution import rewritten, substitute
 from exactbayes.errors import LimitError, ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.plane.double import outer_peaks
@@ -27,8 +30,26 @@ from exactbayes.numerics.plane.whole_peaks import best_whole
 from exactbayes.numerics.progress import limited_search
 
 _FIRST_PREC = 28
+_TERMS_KEPT = 24
+_TURNS_OF_ONE_PEAK = 3
 _GUARD_BITS = 4
 """Of those that the caller has added, so many are not worth their cost here."""
+
+
+def _is_over_a_count(part: Expr) -> bool:
+    """Whether it is a sum, and no pass over data."""
+    return isinstance(part, Summation) and columns(part.body, part.variable).sources == (None,)
+
+
+def _thinned(part: Expr) -> Expr:
+    """Of a long sum without cases, a few evenly spaced terms."""
+    if not _is_over_a_count(part) or part.body.has(Condition):
+        return part
+    k, width = part.variable, part.upper - part.lower
+    if not (width.is_Integer and width > 2 * _TERMS_KEPT):
+        return part
+    spaced = substitute(part.body, {k: part.lower + width // _TERMS_KEPT * k})
+    return Summation(spaced, k, 0, _TERMS_KEPT - 1) + substitute(part.body, {k: part.upper})
 
 
 def _landmarks(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> list[Exact]:
@@ -54,8 +75,14 @@ def _landmarks(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> list[Exact]:
 def _profile(body: Expr, x: Symbol, lower: Expr, upper: Expr, by_mass: bool) -> Profile:
     evaluation = Evaluation(CONSTANT_BITS)
     low, high = (None if end in NOT_FINITE else evaluation.value(end) for end in (lower, upper))
-    marks = _landmarks(body, x, lower, upper)
-    return Profile(Sampled(sketched(body), x), (low, high), marks, by_mass)
+    function, few = Sampled(sketched(body), x), rewritten(body, _thinned)
+    profile = Profile(function, (low, high), _landmarks(few, x, lower, upper), by_mass)
+    if few != body and len(profile.turns) > _TURNS_OF_ONE_PEAK:  # Each term may have its own.
+        profile = Profile(function, (low, high), _landmarks(body, x, lower, upper), by_mass)
+    is_mixture = any(_is_over_a_count(part) and depends(part, x) for part in walk(body))
+    if is_mixture and profile.climb_ripples() and by_mass:
+        raise UnsupportedError("This highest-density set is out of reach: it has many close peaks.")
+    return profile
 
 
 @lru_cache(maxsize=16)

@@ -31,6 +31,8 @@ _MAGNIFICATION = 2
 _NEAR_AN_END = 12
 _RIVAL_DEPTH = 0.7
 _MOST_STENCILS = 60
+_MOST_CLIMBS = 200
+_RUNGS = (0.023, 0.047, 0.094, 0.19, 0.38, 0.76)
 
 # Taylor coefficients 1, 2, ... at the middle of seven values: from all, and from the inner five.
 _WIDE = (
@@ -89,7 +91,7 @@ class Profile:
                 "The peaks of this function are out of reach: it is level, undefined or too sharp "
                 "where it was sampled."
             )
-        self._polished: set[int] = set()
+        self._polished: set[float] = set()
 
     def bulk(self) -> Sample:
         """Where the mass is thickest."""
@@ -145,11 +147,48 @@ class Profile:
     def polish(self, k: int) -> None:
         """Moves a turn from the best sample to the very top or bottom."""
         position, log, _ = self.turns[k]
-        if k not in self._polished and log > -math.inf:
+        if position not in self._polished and log > -math.inf:
+            self._polished.add(position)
             if 0 < k < len(self.turns) - 1:
                 position = float(sum(self._summit(k, FINE_BITS // 2 + 2)) / 2)
             self.turns[k] = self._sample(position, FINE_BITS)
-            self._polished.add(k)
+            self._polished.add(position)
+
+    def climb_ripples(self) -> bool:
+        """From peak to peak, until none lies unseen next to the highest. Whether any was new.
+
+        A mixture over a count may have a peak for each value, too shallow for the survey to see.
+        """
+        known, checked = len(self.turns), math.inf
+        for _ in range(_MOST_CLIMBS):
+            before, best = len(self.turns), max(range(len(self.turns)), key=self._log_of_turn)
+            for k in (best - 2, best, best + 2):
+                if 0 < k < before - 1:
+                    self.polish(k)
+            if (centre := self.turns[best].position) == checked or not 0 < best < before - 1:
+                return before > known
+            for side, reach in self._reaches(best):
+                for share in _RUNGS:
+                    self._sample(centre + side * share * reach, FINE_BITS)
+            self.turns = _turns(sorted(self.samples.values()))
+            checked = centre if len(self.turns) == before else math.inf
+        raise UnsupportedError("The peaks of this function are out of reach: it has too many.")
+
+    def _log_of_turn(self, k: int) -> float:
+        return self.turns[k].log
+
+    def _reaches(self, k: int) -> list[tuple[int, float]]:
+        """On each side, the distance to the next peak; or where there is none, well down."""
+        top = self.turns[k]
+        gaps = {
+            side: abs(self.turns[k + 2 * side].position - top.position)
+            for side in (-1, 1)
+            if 0 <= k + 2 * side < len(self.turns)
+        }
+        fallen = (s for s in self.samples.values() if s.log < top.log - _RIVAL_DEPTH)
+        shoulder = min((abs(s.position - top.position) for s in fallen), default=1.0)
+        beyond = max([shoulder, *(2 * gap for gap in gaps.values())])
+        return [(side, gaps.get(side, beyond)) for side in (-1, 1)]
 
     def mode(self, prec: int) -> Enclosure | int:
         """Or -1 or 1, where the function rises all the way to its lower or its upper end."""

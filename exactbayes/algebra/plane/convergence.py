@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
 from fractions import Fraction
 
 from exactbayes.algebra.convergence import Convergence
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.group_integral import Group
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import INFINITY, Binder, Symbol, free_symbols
 from exactbayes.algebra.plane.envelopes import convergence_over_groups
-from exactbayes.algebra.plane.reading import ROUGH_BITS, Part, rough_parts
-from exactbayes.errors import LimitError, ModelError, UnsupportedError
+from exactbayes.algebra.plane.reading import ROUGH_BITS, Part, rough_parts, with_inner_sum_smoothed
+from exactbayes.errors import LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Exact
-from exactbayes.numerics.plane.formula import ONE, ZERO, Formula, X, number, substituted
-from exactbayes.numerics.plane.integrand import Integrand
+from exactbayes.numerics.plane.lattice import verdict_on_double_sum, verdict_on_sum
 from exactbayes.numerics.plane.verdict import UNDECIDED, Divergence, Verdict, verdict
-
-_MOST_SINGLE_TERMS = 200
 
 
 def double_convergence(node: Binder) -> Convergence:
@@ -35,43 +33,37 @@ def double_convergence(node: Binder) -> Convergence:
         return Convergence(None, f"depends on {', '.join(sorted(map(str, unset)))}")
     if node.has(Group):
         return convergence_over_groups(node)
+    return _by_parts(node, verdict_on)
+
+
+def double_sum_convergence(node: Summation) -> Convergence | None:
+    """Of an infinite sum whose term is a multiple of another sum; None for any other.
+
+    >>> from exactbayes.algebra.node import symbol
+    >>> m, n = symbol("m"), symbol("n")
+    >>> def over_pairs(term):
+    ...     return Summation(Summation(term, n, 1, INFINITY), m, 1, INFINITY)
+    >>> [double_sum_convergence(over_pairs((m + n**2) ** -k)).is_finite for k in (1, 2)]
+    [False, True]
+    """
+    if (twin := with_inner_sum_smoothed(node)) is None:
+        return None
+    return _by_parts(twin, lambda part: verdict_on_double_sum(part.formula, part.ranges))
+
+
+def _by_parts(node: Binder, judge: Callable[[Part], Verdict]) -> Convergence:
     try:
         parts = rough_parts(node)
     except (LimitError, UnsupportedError) as error:
         return Convergence(None, f"is out of reach ({str(error).rstrip('.')})")
-    verdicts = [(part, verdict_on(part)) for part in parts]
+    verdicts = [(part, judge(part)) for part in parts]
     return described([pair for pair in verdicts if not pair[1].is_finite])
 
 
 def verdict_on(part: Part) -> Verdict:
-    """A sum over the outer variable behaves as the integral does, past its first term."""
-    (lower, upper), inner = part.ranges
     if part.is_line:
         return UNDECIDED
-    if not part.is_sum:
-        return verdict(part.formula, part.ranges)
-    if lower is None:
-        return UNDECIDED
-    rest = verdict(part.formula, ((lower + 1, upper), inner))
-    if any(place.ends[0] != math.inf for place in rest.divergences):
-        rest = UNDECIDED
-    # One term may be infinite where the plane has no infinite mass: 1/sd, at a datum that is whole.
-    found = Integrand(part.formula, part.ranges, is_known_finite=True).features[0]
-    points = (point.offset for point in found.breaks + found.landmarks if point.is_number)
-    wholes = {at for at in points if at.denominator == 1 and at > lower.offset}
-    if len(wholes) > _MOST_SINGLE_TERMS:
-        return rest + UNDECIDED
-    return sum((_on_term(part, number(at)) for at in (lower.offset, *sorted(wholes))), rest)
-
-
-def _on_term(part: Part, at: Formula) -> Verdict:
-    try:
-        lower, upper = (end and substituted(end, {X: at}) for end in part.ranges[1])
-        found = verdict(substituted(part.formula, {X: at}), ((ZERO, ONE), (lower, upper)))
-    except ModelError:
-        return UNDECIDED
-    places = (Divergence(place.sign, (at.offset, place.ends[1])) for place in found.divergences)
-    return replace(found, divergences=tuple(places))
+    return (verdict_on_sum if part.is_sum else verdict)(part.formula, part.ranges)
 
 
 def described(doubtful: list[tuple[Part, Verdict]]) -> Convergence:

@@ -12,6 +12,7 @@ import sympy
 from exactbayes.algebra.blend import Blend
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.group_integral import Group, is_over_plane
+from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.kernel import without_conditions
 from exactbayes.algebra.node import (
@@ -90,6 +91,18 @@ def parts_of(node: Binder, given: Given = ()) -> tuple[Part, ...]:
         apart = components(formula, ranges)
         found += [Part(constant, term, ranges, (x, y), is_sum, is_line) for term in apart]
     return tuple(found)
+
+
+def with_inner_sum_smoothed(node: Binder) -> Summation | None:
+    """An infinite sum of sums with no free symbols, as a sum of integrals; None for any other."""
+    sums = [factor for factor in sympy.Mul.make_args(node.body) if type(factor) is Summation]
+    sums = [inner for inner in sums if not (inner.upper - inner.lower).is_Integer]
+    if len(sums) != 1 or free_symbols(node) or node.has(Integral, Group):
+        return None
+    (inner,) = sums
+    smooth = Integral(without_whole(inner.body, inner.variable), *inner.limits)
+    twin = Summation(node.body / inner * smooth, *node.limits)
+    return twin if isinstance(twin, Summation) and twin.is_over_integrals else None
 
 
 def rough_parts(node: Binder) -> tuple[Part, ...]:

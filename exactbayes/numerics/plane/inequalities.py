@@ -1,4 +1,4 @@
-"""Classical inequalities that bound the log-densities of Gamma, Beta, Weibull and their kin.
+"""Inequalities that bound a logarithm by one of a form that can be decided.
 
 Each takes a logarithm over a box with its corner at the origin, and gives one that is no smaller,
 but for a constant.
@@ -12,27 +12,38 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from exactbayes.numerics.enclosure import Exact
-from exactbayes.numerics.plane.formula import Formula, Op, X, Y, log, number, product, total
-from exactbayes.numerics.plane.polynomials import affine, over_one_denominator
+from exactbayes.numerics.plane.formula import ONE, Formula, Op, exp, log, product, total
+from exactbayes.numerics.plane.logarithm import log_of_size
+from exactbayes.numerics.plane.newton_polygon import as_quotient
+from exactbayes.numerics.plane.polynomials import affine, multiplied_out, over_one_denominator
+from exactbayes.numerics.plane.signs import Box
 from exactbayes.numerics.plane.tails import NORMAL_MASS
+from exactbayes.numerics.plane.tangents import by_tangents_to_bends, by_tangents_to_stirling
 
 _MOST_BRANCHES = 16
 _ANY_POWER = 10**9
-_ALL_BUT = 1 - Fraction(1, 2**40)
+_SMALL_POWER = Fraction(1, 64)
+_MOST_PARTNERS = 4
 
 
-def upper_bounds(logs: Formula) -> Iterator[Formula]:
+def upper_bounds(logs: Formula, box: Box) -> Iterator[Formula]:
     """To be tried in turn, starting with the plainest."""
-    yield (logs := _without_squared_logs(logs))
-    opened = multiplied_out(logs)
-    bounds: tuple[Formula, ...] = (
-        with_logs_merged(logs),
-        _by_tangents(logs),
-        _by_young(opened),
-        _by_gibbs(opened),
-    )
-    bounds += _without_shifts(opened), _by_normal_density(logs), _by_a_small_square(opened)
-    yield from (bound for bound in dict.fromkeys(bounds) if bound not in (logs, opened))
+    logs, seen = _without_squared_logs(logs), set()
+    tangents = by_tangents_to_stirling(logs, box), by_tangents_to_bends(logs, box)
+    for first in itertools.chain([logs], *tangents):
+        for bound in _variants(first, box):
+            if bound not in seen:
+                seen.add(bound)
+                yield bound
+
+
+def _variants(logs: Formula, box: Box) -> Iterator[Formula]:
+    yield logs
+    yield _by_normal_density(logs)
+    yield _with_mixtures_rational(logs, box)
+    paired = with_logs_paired(logs, box)
+    yield (paired := _by_chords(paired, box))
+    yield _by_small_powers(paired, box)
 
 
 def branches(logs: Formula) -> list[Formula]:
@@ -45,36 +56,79 @@ def branches(logs: Formula) -> list[Formula]:
     return [rest + total(chosen) for chosen in itertools.product(*choices)]
 
 
-def multiplied_out(formula: Formula) -> Formula:
-    """With each product that holds a logarithm spread over its sums."""
-    terms = []
-    for term, c in formula.terms():
-        factors = term.factors() if term.op is Op.PRODUCT else []
-        inner = (part for base, _ in factors for part, _ in base.terms())
-        sums = [base for base, power in factors if base.op is Op.SUM and power == 1]
-        if sums and any(part.op is Op.LOG for part in inner):
-            spread = total((term / sums[0] * part, own) for part, own in sums[0].terms())
-            term = multiplied_out(spread)
-        terms.append((term, c))
-    return total(terms)
+def _outside_and_inside(term: Formula) -> tuple[Formula, Formula] | None:
+    """(u, w), where the term is u log w and u is not constant."""
+    logs = [base for base, power in term.factors() if base.op is Op.LOG and power == 1]
+    return (term / logs[0], logs[0].args[0]) if len(logs) == 1 and term.op is Op.PRODUCT else None
 
 
-def with_logs_merged(logs: Formula) -> Formula:
-    """u log v - u log w as u log(v/w), whose sign and size may then be evident."""
-    groups: dict[Formula, list[tuple[Formula, Exact]]] = {}
-    terms = []
-    for term, c in multiplied_out(logs).terms():
-        inside = [base for base, power in term.factors() if base.op is Op.LOG and power == 1]
-        if len(inside) == 1 and term.op is Op.PRODUCT:
-            groups.setdefault(term / inside[0], []).append((inside[0].args[0], c))
-        else:
-            terms.append((term, c))
-    for outside, parts in groups.items():
-        unit = Fraction(
-            math.gcd(*(c.numerator for _, c in parts)), math.lcm(*(c.denominator for _, c in parts))
-        )
-        terms.append((outside * log(product((base, c / unit) for base, c in parts)), unit))
-    return total(terms)
+def with_logs_paired(logs: Formula, box: Box) -> Formula:
+    """The same formula, with -u log(v + w) as -u log v - u log(1 + w/v) where u log v is in it too.
+
+    So what cancels is gone, and what is left has an evident sign and size.
+    """
+    terms = [(term, c, _outside_and_inside(term)) for term, c in multiplied_out(logs).terms()]
+    raised: dict[Formula, list[Formula]] = {}
+    for _, c, found in terms:
+        if found and c > 0:
+            raised.setdefault(found[0], []).append(found[1])
+
+    def paired(term: Formula, u: Formula, whole: Formula) -> Formula:
+        bases = raised.get(u, [])[:_MOST_PARTNERS]
+        parts = [t * c for t, c in whole.terms() if all(b in bases for b, _ in t.factors())]
+        for v in (*parts, *bases):
+            if box.sign(v, strict=True) > 0 and box.sign(whole - v) > 0:
+                return multiplied_out(u * (log_of_size(v, box) + log((whole - v) / v + 1)))
+        return term
+
+    return total((paired(term, *found) if found and c < 0 else term, c) for term, c, found in terms)
+
+
+def _by_chords(logs: Formula, box: Box) -> Formula:
+    """u log w <= u (w - 1) for u >= 0; and likewise with 1/w. It is used where w <= 1."""
+
+    def bound(term: Formula, c: Exact) -> Formula:
+        if (found := _outside_and_inside(term)) and box.sign(term) * c < 0:
+            u, w = found
+            if as_quotient(u * w):
+                return u * (w - 1) if box.sign(u) * c > 0 else u * (w - 1) / w
+        return term
+
+    return total((bound(term, c), c) for term, c in logs.terms())
+
+
+def _by_small_powers(logs: Formula, box: Box) -> Formula:
+    """u log w <= u w**e / e, for u >= 0 and any e > 0; and likewise with 1/w."""
+
+    def bound(term: Formula, c: Exact) -> Formula:
+        if (found := _outside_and_inside(term)) and (sign := box.sign(found[0])):
+            u, w = found
+            side = sign if c > 0 else -sign
+            if box.sign(term) * c >= 0:
+                return u * w ** (side * _SMALL_POWER) / (side * _SMALL_POWER)
+        return term
+
+    return total((bound(term, c), c) for term, c in logs.terms())
+
+
+def _with_mixtures_rational(logs: Formula, box: Box) -> Formula:
+    """max(f, g) <= log(exp f + exp g); and in each, exp(-q) <= 1/(1 + q) for q >= 0."""
+
+    def factor(term: Formula, c: Exact) -> Formula:
+        if term.op is Op.LOG:
+            return term.args[0] ** c
+        if box.sign(term) * c >= 0:
+            return exp(term * c)
+        q = term * -c
+        return over_one_denominator(q + 1) ** -1 if as_quotient(q) else ONE
+
+    def bound(term: Formula, c: Exact) -> Formula:
+        if term.op is not Op.MAX or c < 0 or all(map(affine, term.args)):
+            return term
+        sizes = (product((factor(*pair), 1) for pair in arg.terms()) for arg in term.args)
+        return log(total((size, 1) for size in sizes))
+
+    return total((bound(term, c), c) for term, c in logs.terms())
 
 
 def _without_squared_logs(logs: Formula) -> Formula:
@@ -90,32 +144,6 @@ def _without_squared_logs(logs: Formula) -> Formula:
     return total(terms)
 
 
-def _by_tangents(logs: Formula) -> Formula:
-    """-c exp(z) <= -k c z for any k > 0, chosen to undo a term of z that stands outside."""
-    inside, outside = [], []
-    for term, c in logs.terms():
-        parts = _spread(term) if c < 0 else []
-        if parts and all(part.op is Op.EXP and own > 0 for part, own in parts):
-            inside += [(part.args[0], c * own) for part, own in parts]
-        else:
-            outside.append((term, c))
-    tangents, rest = multiplied_out(total(inside)), multiplied_out(total(outside))
-    present = dict(rest.terms())
-    ratios = (
-        -Fraction(present.get(term, 0)) / c for term, c in tangents.terms() if not affine(term)
-    )
-    return rest + tangents * next((k for k in ratios if k > 0), 1)
-
-
-def _spread(term: Formula) -> list[tuple[Formula, Exact]]:
-    """The terms of a product that has one sum among its factors."""
-    sums = [base for base, power in term.factors() if base.op is Op.SUM and power == 1]
-    if len(sums) != 1:
-        return term.terms()
-    rest = term / sums[0]
-    return total((rest * part, own) for part, own in sums[0].terms()).terms()
-
-
 def _by_normal_density(logs: Formula) -> Formula:
     """Phi(m + h) - Phi(m - h) <= h exp(-d**2/2), where d = max(0, |m| - h).
 
@@ -129,54 +157,3 @@ def _by_normal_density(logs: Formula) -> Formula:
             term = log(half) + half**2 / 30 - middle**2 / 32
         terms.append((term, c))
     return total(terms)
-
-
-def _without_shifts(logs: Formula) -> Formula:
-    """-u log(v + c) <= -u log v, for a variable u and c > 0: a negative binomial's power."""
-    terms = []
-    for term, c in logs.terms():
-        for u, v in ((X, Y), (Y, X)) if c < 0 and term.op is Op.PRODUCT else ():
-            rest = term / u
-            form = affine(rest.args[0]) if rest.op is Op.LOG else None
-            if form and rest.variables == v.variables and min(form) >= 0:
-                term = u * log(v) + u * log(number(form[int(v.offset)]))
-        terms.append((term, c))
-    return total(terms)
-
-
-def _by_a_small_square(logs: Formula) -> Formula:
-    """u log w <= e u**2 + e w for any e > 0, where u is a variable and w is affine and positive."""
-    terms = []
-    for term, c in logs.terms():
-        for u in (X, Y) if c > 0 and term.op is Op.PRODUCT else ():
-            rest = term / u
-            if rest.op is Op.LOG and min(affine(rest.args[0]) or (-1,)) >= 0:
-                term = (u**2 + rest.args[0]) * (1 - _ALL_BUT)
-        terms.append((term, c))
-    return total(terms)
-
-
-def _slopes(logs: Formula) -> tuple[Exact, ...]:
-    return affine(total((term, c) for term, c in logs.terms() if affine(term))) or (0, 0, 0)
-
-
-def _by_young(logs: Formula) -> Formula:
-    """u log v <= u log u - u - u log k + k v, with k as large as the slope in v allows."""
-    terms = dict(logs.terms())
-    for u, v in ((X, Y), (Y, X)):
-        count, slope = terms.get(u * log(v), 0), _slopes(logs)[int(v.offset)]
-        if count > 0 > slope:
-            k = -slope * _ALL_BUT / count
-            return logs + (u * log(u + 1) - u - u * log(number(k)) + v * k - u * log(v)) * count
-    return logs
-
-
-def _by_gibbs(logs: Formula) -> Formula:
-    """(X + Y) log(X + Y) - X log X - Y log Y <= -X log p - Y log(1 - p), at the best p."""
-    entropy = multiplied_out((X + Y) * log(X + Y + 1) - X * log(X + 1) - Y * log(Y + 1))
-    count = dict(logs.terms()).get(X * log(X + Y + 1), 0)
-    if count <= 0:
-        return logs
-    first, second, _ = _slopes(logs)
-    odds = Fraction(math.exp(max(-500.0, min(float((first - second) / count), 500.0))))
-    return logs + (X * log(number(1 + 1 / odds)) + Y * log(number(1 + odds)) - entropy) * count

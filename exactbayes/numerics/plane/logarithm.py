@@ -97,7 +97,7 @@ def log_of_size(formula: Formula, box: Box) -> Formula:
         return total((log_of_size(base, box), power) for base, power in factors)
     match formula.op:
         case Op.EXP:
-            return _with_logs_opened(formula.args[0], box)
+            return with_logs_opened(formula.args[0], box)
         case Op.ABS:
             return log_of_size(formula.args[0], box)
         case Op.IF:
@@ -111,7 +111,7 @@ def log_of_size(formula: Formula, box: Box) -> Formula:
     return log(formula * sign if sign else absolute(formula))
 
 
-def _with_logs_opened(formula: Formula, box: Box) -> Formula:
+def with_logs_opened(formula: Formula, box: Box) -> Formula:
     def opened(part: Formula) -> Formula:
         is_of_positive = part.op is Op.LOG and box.sign(part.args[0]) > 0
         return log_of_size(part.args[0], box) if is_of_positive else part

@@ -16,14 +16,13 @@ from exactbayes.numerics.plane.formula import (
     Op,
     X,
     Y,
-    largest,
     log,
     product,
     substituted,
     total,
 )
 from exactbayes.numerics.plane.inequalities import branches, upper_bounds
-from exactbayes.numerics.plane.logarithm import Factored, gamma_groups, log_of_size
+from exactbayes.numerics.plane.logarithm import Factored, log_of_size
 from exactbayes.numerics.plane.newton_polygon import (
     QUADRANT,
     Quotient,
@@ -35,26 +34,6 @@ from exactbayes.numerics.plane.rates import rates_of
 from exactbayes.numerics.plane.signs import Box
 
 _MOST_DENOMINATORS = 4
-
-
-def comparable(logs: Formula, box: Box) -> Formula:
-    """A formula that differs from this one by a bounded amount, without log-Gammas or log-sums.
-
-    Throughout u > 0, and to within a constant, log Gamma(u) = u log(1 + u) - u + log(1 + u)/2 -
-    log u, and log Gamma(u + d) - log Gamma(u) = log u + (d - 1) log(1 + u).
-    """
-    terms = []
-    for term, c in logs.terms():
-        if term.op is not Op.LOG_GAMMA:
-            terms.append((largest(*term.args) if term.op is Op.LOG_SUM else term, c))
-    for moving, shifts in gamma_groups(logs).items():
-        least, count = min(shifts), sum(shifts.values())
-        least = 0 if least > 0 and box.sign(moving) > 0 else least
-        u = moving + least
-        near, far = log_of_size(u, box), log(u + 1)
-        terms += [(u * far - u + far / 2 - near, count)]
-        terms += [(near + far * (d - least - 1), c) for d, c in shifts.items() if d != least]
-    return total(terms)
 
 
 def to_quadrant(box: Box) -> tuple[dict[Formula, Formula], Formula]:
@@ -74,7 +53,7 @@ def is_shown_finite(body: Factored, box: Box) -> bool:
     def is_finite(logs: Formula) -> bool:
         return any(
             _is_finite_on_quadrant(substituted(rest, values) + jacobian + log(weight), line)
-            for bound in upper_bounds(logs)
+            for bound in upper_bounds(logs, box)
             for rest, line in _with_rates_replaced(bound, box)
         )
 
@@ -112,19 +91,22 @@ def _is_bounded_term(term: Formula, scale: Exact) -> bool:
         branches = term.args[term.op is Op.IF :]
         combine = any if scale < 0 and term.op is not Op.IF else all
         return combine(_is_bounded_above(branch * scale) for branch in branches)
+    if term.op is Op.PRODUCT:
+        return all(_is_bounded_power(base, power) for base, power in term.factors())
     if term.op is Op.LOG:
         inside = term.args[0]
         inside = inside.args[0] if inside.op is Op.ABS and scale > 0 else inside
-        if scale > 0:
-            return all(
-                _is_bounded_term(part, 1) and _is_bounded_term(part, -1)
-                for part, _ in inside.terms()
-            )
-        floor = dict(inside.terms()).get(ONE, 0)
-        return floor > 0 and QUADRANT.sign(inside - floor) > 0
+        return _is_bounded_power(inside, scale)
     if term.op is Op.EXP:
         return _is_bounded_above(term.args[0])
     return term.special is not None and term.special.is_probability and scale > 0
+
+
+def _is_bounded_power(base: Formula, power: Exact) -> bool:
+    if power > 0:
+        return _is_bounded_above(base) and _is_bounded_above(-base)
+    floor = dict(base.terms()).get(ONE, 0)
+    return floor > 0 and QUADRANT.sign(base - floor) > 0
 
 
 def _is_finite_on_quadrant(logs: Formula, line: Formula) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable
 from fractions import Fraction
@@ -13,6 +14,8 @@ from exactbayes.numerics.plane.formula import (
     ZERO,
     Formula,
     Op,
+    X,
+    Y,
     product,
     total,
     variable,
@@ -159,6 +162,27 @@ def as_squares(formula: Formula, count: int = 2) -> Formula | None:
     terms = expanded(rest, count) or {}
     constant = terms.get((0,) * count, 0)
     return total([*squares, (ONE, constant)]) if len(terms) == bool(constant) else None
+
+
+@lru_cache(maxsize=8192)
+def multiplied_out(formula: Formula) -> Formula:
+    """With each product spread over the sums among its factors, unless they are very long."""
+    terms = []
+    for term, c in formula.terms():
+        factors = term.factors() if term.op is Op.PRODUCT else []
+        sums = [base for base, power in factors if base.op is Op.SUM and power == 1]
+        if sums and math.prod(len(base.terms()) for base in sums) <= _MOST_PRODUCTS:
+            rest = term / sums[0]
+            term = multiplied_out(total((rest * part, own) for part, own in sums[0].terms()))
+        terms.append((term, c))
+    return total(terms)
+
+
+def gathered(formula: Formula) -> Formula:
+    """With its polynomial terms as a sum of monomials, so that none of them cancel."""
+    own = total((term, c) for term, c in formula.terms() if expanded(term))
+    monomials = (expanded(own) or {}).items()
+    return formula - own + total((X**i * Y**j, c) for (i, j), c in monomials)
 
 
 def with_common_factor_out(formula: Formula) -> Formula:

@@ -15,7 +15,7 @@ from itertools import accumulate, pairwise
 
 from exactbayes.numerics.enclosure import Exact
 from exactbayes.numerics.plane.concavity import is_concave
-from exactbayes.numerics.plane.formula import ONE, Formula, Op, log, total, without_residue
+from exactbayes.numerics.plane.formula import ONE, ZERO, Formula, Op, log, total, without_residue
 from exactbayes.numerics.plane.polynomials import affine, expanded, is_quadratic
 from exactbayes.numerics.plane.signs import Box
 
@@ -54,7 +54,7 @@ class Rates:
             self.walls.append(slopes[0])
         elif term.op is Op.LOG_SPECIAL and is_concave_tail and slopes and scale > 0:
             self.walls.append(_opposite(slopes[0]))
-        elif scale < 0 and (size := stirling_argument(term, box)) and (form := affine(size)):
+        elif scale < 0 and (form := _outgrowing(term, box)):
             self.walls.append((form[0], form[1]))
         else:
             self.rest.append((term, scale))
@@ -113,6 +113,15 @@ def stirling_argument(term: Formula, box: Box) -> Formula | None:
         (u for u in sizes if u.terms() and _is_multiple(u * log(u + 1), term) and box.sign(u) > 0),
         None,
     )
+
+
+def _outgrowing(term: Formula, box: Box) -> tuple[Exact, ...] | None:
+    """The affine function z, where the term is max(0, z)**2 or z log(1 + z)."""
+    (base, power), *others = term.factors()
+    if not others and power == 2 and base.op is Op.MAX and len(base.args) == 2:
+        return affine(base.args[0] + base.args[1]) if ZERO in base.args else None
+    size = stirling_argument(term, box)
+    return affine(size) if size else None
 
 
 def _is_multiple(formula: Formula, term: Formula) -> bool:

@@ -98,6 +98,8 @@ class Box:
             case Op.MAX:
                 signs = [self.sign(arg, strict) for arg in formula.args]
                 return max(signs)
+            case Op.LOG_SUM:
+                return int(any(arg == ZERO or self.sign(arg) > 0 for arg in formula.args))
             case Op.IF:
                 then, otherwise = (self.sign(arg, strict) for arg in formula.args[1:])
                 return then if then == otherwise else 0
@@ -141,7 +143,7 @@ class Box:
             return self.sign(ends[0] - ends[1], strict)
         if sign := self._sign_of_quadratic(formula):
             return sign
-        if len(terms) <= _MOST_TERMS_TO_COMBINE:
+        if 1 < len(terms) <= _MOST_TERMS_TO_COMBINE:
             for rewrite in (over_one_denominator, with_common_factor_out):
                 if (combined := rewrite(formula)) != formula:
                     return self.sign(combined, strict)

@@ -9,13 +9,16 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Exact
+from exactbayes.numerics.plane.comparable import comparable
 from exactbayes.numerics.plane.concavity import is_concave
+from exactbayes.numerics.plane.coordinates import Change, changed, changes_to_try
 from exactbayes.numerics.plane.features import line_features
 from exactbayes.numerics.plane.formula import (
     ONE,
@@ -31,11 +34,18 @@ from exactbayes.numerics.plane.formula import (
     substituted,
     total,
 )
-from exactbayes.numerics.plane.inequalities import with_logs_merged
+from exactbayes.numerics.plane.inequalities import with_logs_paired
 from exactbayes.numerics.plane.logarithm import Factored, factored
-from exactbayes.numerics.plane.majorants import comparable, is_shown_finite, to_quadrant
-from exactbayes.numerics.plane.newton_polygon import AXES, Ray, as_quotient, bends, in_order
-from exactbayes.numerics.plane.polynomials import affine, expanded
+from exactbayes.numerics.plane.majorants import is_shown_finite, to_quadrant
+from exactbayes.numerics.plane.newton_polygon import (
+    AXES,
+    QUADRANT,
+    Ray,
+    as_quotient,
+    bends,
+    in_order,
+)
+from exactbayes.numerics.plane.polynomials import affine, expanded, gathered
 from exactbayes.numerics.plane.rates import level_shares, rates_of
 from exactbayes.numerics.plane.signs import Box, Span, bounding_box
 from exactbayes.numerics.plane.strips import Strip
@@ -62,13 +72,17 @@ class Verdict:
     divergences: tuple[Divergence, ...] = ()
     open_signs: frozenset[int] = frozenset()
     """The signs that the integrand may have where it was not shown to be finite."""
+    edges: frozenset[tuple[int, Exact]] = frozenset()
+    """(a variable's index, its value) for the lines between cells, of which nothing was shown."""
 
     def __add__(self, other: Verdict) -> Verdict:
         """Of two parts of a range, or of two terms that do not cancel."""
         both = {self.is_finite, other.is_finite}
         is_finite = False if False in both else None if None in both else True
         signs = self.open_signs | other.open_signs
-        return Verdict(is_finite, self.divergences + other.divergences, signs)
+        return Verdict(
+            is_finite, self.divergences + other.divergences, signs, self.edges | other.edges
+        )
 
 
 FINITE = Verdict(True)
@@ -76,23 +90,54 @@ UNDECIDED = Verdict(None, open_signs=frozenset({-1, 1}))
 
 
 @lru_cache(maxsize=64)
-def verdict(formula: Formula, ranges: tuple[Range, Range]) -> Verdict:
+def verdict(
+    formula: Formula, ranges: tuple[Range, Range], counts: frozenset[int] = frozenset()
+) -> Verdict:
+    """A variable whose index is in `counts` stands for a count, and is never rescaled."""
     box = bounding_box(ranges)
     lower, upper = ranges[1]
-    if not any(end and end.variables for end in (lower, upper)):
-        found = _on_box(formula, box)
-        return (
-            FINITE if found.is_finite is None and _is_finite_along_ridges(formula, box) else found
-        )
-    if _on_box(formula, box).is_finite:
-        return FINITE
+    found = _in_any_coordinates(formula, box, counts)
+    if found.is_finite or not any(end and end.variables for end in (lower, upper)):
+        return found
     if lower and upper:
-        inner, stretch, span = lower + (upper - lower) * Y, upper - lower, (0, 1)
-        return _unplaced(
-            _on_box(substituted(formula, {Y: inner}) * stretch, Box([box.spans[0], span]))
-        )
-    inner = lower + Y if lower else (upper or ONE) - Y
-    return _unplaced(_on_box(substituted(formula, {Y: inner}), Box([box.spans[0], (0, None)])))
+        formula = substituted(formula, {Y: lower + (upper - lower) * Y}) * (upper - lower)
+    else:
+        formula = substituted(formula, {Y: lower + Y if lower else (upper or ONE) - Y})
+    box = Box([box.spans[0], (0, 1 if lower and upper else None)])
+    return _unplaced(_in_any_coordinates(formula, box, counts))
+
+
+def _in_any_coordinates(formula: Formula, box: Box, counts: frozenset[int]) -> Verdict:
+    """Other coordinates are tried as soon as one cell is left open, and dropped likewise."""
+    cells = _on_box(formula, box)
+    found, is_whole = _until_undecided(cells)
+    if is_whole:
+        return found
+    if found.is_finite is None and _is_finite_along_ridges(formula, box):
+        return FINITE
+    for changes in changes_to_try(formula, box, counts):
+        with suppress(ModelError):
+            other, is_whole = _until_undecided(_on_box(*changed(formula, changes)))
+            if is_whole:
+                places = (_changed_back(place, changes) for place in other.divergences)
+                return replace(other, divergences=tuple(places))
+    return sum(cells, found)
+
+
+def _until_undecided(cells: Iterator[Verdict]) -> tuple[Verdict, bool]:
+    """Their sum as far as the first that is undecided, and whether there was none such."""
+    found = FINITE
+    for cell in cells:
+        found += cell
+        if cell.is_finite is None:
+            return found, False
+    return found, True
+
+
+def _changed_back(place: Divergence, changes: tuple[Change, Change]) -> Divergence:
+    pairs = zip(place.ends, changes, strict=True)
+    first, second = (None if end is None else change.back(end) for end, change in pairs)
+    return Divergence(place.sign, (first, second))
 
 
 def _is_finite_along_ridges(formula: Formula, box: Box) -> bool:
@@ -106,7 +151,7 @@ def _is_finite_along_ridges(formula: Formula, box: Box) -> bool:
         if determinant := Fraction(a * e - b * d):
             u, v = (X - c) / determinant, (Y - f) / determinant
             moved = substituted(formula, {X: u * e - v * b, Y: v * a - u * d})
-            return bool(_on_box(moved, box).is_finite)
+            return all(cell.is_finite for cell in _on_box(moved, box))
     return False
 
 
@@ -115,34 +160,35 @@ def _unplaced(found: Verdict) -> Verdict:
     return replace(found, divergences=tuple(places))
 
 
-def _on_box(formula: Formula, box: Box) -> Verdict:
+def _on_box(formula: Formula, box: Box) -> Iterator[Verdict]:
     try:
         body = factored(formula, box)
         body = replace(body, log=comparable(body.log, box))
-        return sum(_on_cells(body, box), FINITE)
+        yield from _on_cells(body, box)
     except ModelError:  # A change of variable met a pole.
-        return UNDECIDED
+        yield UNDECIDED
 
 
 def _on_cells(body: Factored, box: Box, depth: int = 0) -> Iterator[Verdict]:
     """Cut first where the sign may change; then, where that is not enough, at some of the peaks."""
-    shapes = body.log if depth else body.weight
+    shapes = box.settled(body.log) if depth else body.weight
     pieces = [
         _pieces(span, _cuts(body, shapes, v, box), is_thinned=depth > 0)
         for span, v in zip(box.spans, (X, Y), strict=True)
     ]
     if depth and len(pieces[0]) * len(pieces[1]) == 1:
         return
+    edges = ((k, lower) for k, spans in enumerate(pieces) for lower, _ in spans[1:])
+    yield Verdict(True, edges=frozenset((k, at) for k, at in edges if at is not None))
     for spans in itertools.product(*pieces):
         cell = Box(spans)
         if depth and _is_finite_without_its_own_peaks(body, cell):
-            yield FINITE
             continue
         found = _on_cell(body, cell)
-        if found.is_finite is None and depth < _DEEPEST:
-            finer = _on_cells(body, cell, depth + 1)
-            found = sum(finer, first) if (first := next(finer, None)) else found
-        yield found
+        is_to_be_cut = found.is_finite is None and depth < _DEEPEST
+        finer = _on_cells(body, cell, depth + 1) if is_to_be_cut else iter(())
+        yield next(finer, found)
+        yield from finer
 
 
 def _cuts(body: Factored, shapes: Formula, unknown: Formula, box: Box) -> set[Exact]:
@@ -232,7 +278,7 @@ def _divergences(body: Factored, box: Box, cell: Box, sign: int) -> tuple[Diverg
     along = rates.along(box)
     values, jacobian = to_quadrant(box)
     gate, weight, logs = (substituted(part, values) for part in (body.gate, body.weight, body.log))
-    stretched = Factored(gate, weight, with_logs_merged(logs) + jacobian)
+    stretched = Factored(gate, weight, gathered(with_logs_paired(logs, QUADRANT)) + jacobian)
     points = [*_GENERIC_POINTS, *((float(1 - w), float(w)) for w in level_shares(along)[:3])]
     found: dict[int, Divergence] = {}
     for ray, point in itertools.product(_rays(stretched), points):
@@ -264,6 +310,7 @@ def _rays(body: Factored) -> list[Ray]:
     sums = [part for part in subformulas(body.gate, body.weight, body.log) if part.op is Op.SUM]
     small = (part for part in sums if len(part.args) <= 6)
     bases = {base for part in small for base, _ in as_quotient(part) or ()}
+    bases.add(total((t, 1) for t, _ in [*body.log.terms(), (ONE, 1)] if expanded(t)))
     return in_order([*AXES, *_DIAGONALS, *bends(bases)])
 
 

@@ -14,12 +14,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from exactbayes.numerics.accumulation import total
-from exactbayes.numerics.cells import Cell, Term, budget
+from exactbayes.numerics.cells import MOST_WORK, Cell, Term, budget
 from exactbayes.numerics.enclosure import Enclosure, Real
 from exactbayes.numerics.progress import Work
 
 _FAR_BITS = 32  # Models over a cell this far out cost twice as much.
 _SPARE_BITS = 4
+_WORK_BEFORE_A_FORECAST = MOST_WORK // 50
 _INHERITED_LOSS_BITS = 10
 _enclosing: ContextVar[Work | None] = ContextVar("enclosing", default=None)
 
@@ -50,6 +51,7 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
     waiting: list[tuple[float, int, Cell, Cell]] = []
     parts: list[Real] = []
     largest: float = -math.inf  # The binary magnitude of the largest part so far.
+    walked = 0.0
 
     def enqueue(cell: Cell) -> None:
         part = cell.within(wanted)
@@ -73,9 +75,14 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
         if -waiting[0][0] + len(waiting).bit_length() <= negligible:
             parts.append(Enclosure.scaled(-len(waiting), len(waiting), -int(waiting[0][0]), 16))
             break
+        if walked > _WORK_BEFORE_A_FORECAST and (heaviest := -waiting[0][0]) < math.inf:
+            walked, least = -math.inf, max(largest, heaviest) - term.prec - _SPARE_BITS
+            if _is_out_of_reach(term, wanted, least, work):
+                work.spend(math.inf)
         _, _, cell, part = heapq.heappop(waiting)
         if cell.count is not None and cell.count <= term.longest_walk:
-            work.spend((part.count or 0) * term.walking_cost)
+            work.spend(amount := (part.count or 0) * term.walking_cost)
+            walked += amount
             found: Real | None = term.leaf_total(part)
         else:
             found = _at_once(term, cell, part, negligible, work)
@@ -90,6 +97,27 @@ def _refined(term: Term, wanted: Cell, work: Work) -> Real:
         if size.upper().is_positive:
             largest = max(largest, size.magnitude())
     return total(parts, term.prec)
+
+
+def _is_out_of_reach(term: Term, wanted: Cell, negligible: float, work: Work) -> bool:
+    """Whether it would still be taken term by term, further out than the limit on work allows."""
+
+    def is_walked(k: int) -> bool:
+        cell = wanted.cover(term.leaf)
+        while (part := cell.within(wanted)) is not None:
+            mass = term.mass(cell, wanted.last is None)
+            if mass is not None and not (mass.is_positive and mass.magnitude() > negligible):
+                return False
+            if cell.count is not None and cell.count <= term.longest_walk:
+                return mass is not None
+            if _at_once(term, cell, part, negligible, work) is not None:
+                return False
+            cell = next(half for half in cell.halves(term.leaf) if half.within(Cell(k, k)))
+        return False
+
+    reach = math.ceil(MOST_WORK / term.walking_cost)
+    places = (wanted.first + reach, wanted.first + 2 * reach)
+    return all(wanted.within(Cell(k, k)) and is_walked(k) for k in places)
 
 
 def _at_once(term: Term, cell: Cell, part: Cell, negligible: float, work: Work) -> Enclosure | None:

@@ -145,6 +145,10 @@ class GammaProduct:
             return [-value if k % 2 else value for k, value in enumerate(values, first)]
         return values
 
+    def relative_sizes(self, first: int, count: int, bits: int) -> Iterator[tuple[int, int]]:
+        """Of what steps in integers, over its value at `first`: mantissas and exponents."""
+        return _rounded_down(1 << bits, -bits, self.steps(first, count - 1), 1, bits)
+
     def _other_factors(self, held: Enclosure, first: int) -> Iterator[Enclosure]:
         """From `first` on, all but the sign and what steps in integers."""
         for k in itertools.count(first):
@@ -232,7 +236,7 @@ def _running_products(
 def _rounded_down(
     mantissa: int, exponent: int, steps: Quotients, ratio: Exact, bits: int
 ) -> Iterator[tuple[int, int]]:
-    """Each step loses less than one part in 2**(bits - 2)."""
+    """A step takes two floors of numbers that are at least 2**bits in size."""
     p, q = ratio.as_integer_ratio()
     yield mantissa, exponent
     for top, bottom in zip(*steps, strict=True):

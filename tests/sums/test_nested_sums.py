@@ -17,10 +17,13 @@ from exactbayes.algebra.gammas import BetaOf, Choose, Factorial, GammaOf
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import HALF, INFINITY, symbol
 from exactbayes.algebra.series.majorant import majorant
+from exactbayes.algebra.series.term import series_term
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
 from exactbayes.errors import LimitError
 from exactbayes.numerics import cells
+from exactbayes.numerics.adaptive_sum import adaptive_sum
 from exactbayes.numerics.enclosure import Enclosure
+from exactbayes.numerics.progress import Work
 
 k, j = map(symbol, "kj")
 R, oo = sympy.Rational, INFINITY
@@ -141,3 +144,14 @@ def test_inner_sums_count_against_the_outer_limit(monkeypatch):
     assert Evaluation(30).value(Summation(inner, k, 139, 163)).is_positive  # Each on its own.
     with pytest.raises(LimitError, match="limit of 12,000"):
         Evaluation(30).value(Summation(inner, k, 100, 163))
+
+
+def test_a_sum_that_cannot_end_in_time_gives_up_early(monkeypatch):
+    """It falls like k**-2, and has no model anywhere."""
+    spent = []
+    spend = Work.spend
+    monkeypatch.setattr(Work, "spend", lambda work, x: (spend(work, x), spent.append(x)))
+    term = IncompleteBeta(3, k, 1 / k, 1 - 1 / k) / k**2
+    with pytest.raises(LimitError):
+        adaptive_sum(series_term(term, k, (), (), 64), cells.Cell(2, 10**9))
+    assert sum(spent) < cells.MOST_WORK / 10

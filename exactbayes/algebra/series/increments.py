@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import sympy
 
@@ -15,6 +15,10 @@ from exactbayes.algebra.linear import slope_and_offset
 from exactbayes.algebra.node import INFINITY, ONE, ZERO, Expr, Symbol, depends
 from exactbayes.algebra.special import IncompleteBeta, LowerGamma, NormalCdf, UpperGamma
 from exactbayes.algebra.substitution import decided, substitute
+from exactbayes.numerics.enclosure import Enclosure
+
+if TYPE_CHECKING:
+    from exactbayes.algebra.series.models import Scope
 
 
 class Increments(NamedTuple):
@@ -91,6 +95,12 @@ def falling_ratio(chance: Expr) -> Expr:
         return x * (1 + b / (a + 1))
     a, x = chance.args
     return x / (a + 1)
+
+
+def is_regular(expr: Expr, scope: Scope, first: int, last: int) -> bool:
+    """Whether its increments hold from first to last."""
+    values = (scope.value(x, k) for x in must_be_positive(expr) for k in (first, last))
+    return all(Enclosure.of(value, 16).is_positive for value in values)
 
 
 def must_be_positive(expr: Expr) -> tuple[Expr, ...]:

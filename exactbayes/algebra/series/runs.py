@@ -18,7 +18,7 @@ from exactbayes.algebra.elementary import Exp, Largest, Log, Power, Smallest, ba
 from exactbayes.algebra.gammas import GammaRatio
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.node import ONE, Expr, Node, depends
-from exactbayes.algebra.series.increments import Increments, increments, must_be_positive
+from exactbayes.algebra.series.increments import Increments, increments, is_regular
 from exactbayes.algebra.series.models import Scope
 from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Data, Element, exact_datum
@@ -66,7 +66,7 @@ class Run:
         if isinstance(expr, Summation) and (plain := self._with_plain_ends(expr)) is not expr:
             return self.of(plain)
         found = increments(expr, scope.index) if len(run) >= _SHORTEST_STEPPED else None
-        if found is not None and found.steps <= _MOST_STEPS and self._is_regular(expr):
+        if found and found.steps <= _MOST_STEPS and is_regular(expr, scope, run[0], run[-1]):
             return self._stepped(expr, found)
         function, point = scope.function(expr), scope.point
         return [function((*point, k)) for k in run]
@@ -79,11 +79,6 @@ class Run:
                 column = list(self.of(end))
                 ends[side] = next((x for x in end.args if list(self.of(x)) == column), end)
         return rebuilt(inner, [inner.body, inner.variable, *ends])
-
-    def _is_regular(self, expr: Expr) -> bool:
-        ends = self.range[0], self.range[-1]
-        values = (self.scope.value(x, k) for x in must_be_positive(expr) for k in ends)
-        return all(Enclosure.of(value, 16).is_positive for value in values)
 
     def _stepped(self, expr: Expr, found: Increments) -> Sequence[Real]:
         """One value, at the smaller end, and the increments from there."""

@@ -22,6 +22,7 @@ from exactbayes.algebra.node import (
     symbol,
 )
 from exactbayes.algebra.series.bounds import FAR_TAILS, Bounds
+from exactbayes.algebra.series.by_parts import ByParts, form_of
 from exactbayes.algebra.series.factors import read_factors
 from exactbayes.algebra.series.log_tail import LogTail, nudged
 from exactbayes.algebra.series.models import WIDEST_BLOCK, Scope, signed
@@ -64,14 +65,14 @@ class SeriesTerm:
         self.expr, self.scope, self.prec = expr, scope, prec
         self.shapes = Shapes(expr, scope, is_endless)
         self.product, factors = self.shapes.product, self.shapes.factors
-        self._weight = factors.weight
-        work = term_cost(self._weight, scope.index)
+        self.weight = factors.weight
+        work = term_cost(self.weight, scope.index)
         self.cost = (work + self.product.cost) * (1 + prec // 1024)
         gammas = sum(group.cost for group in self.shapes.log_gammas)
         parts = work + gammas + len(factors.powers) // 2
         self.cell_cost = 12 * parts if self.shapes.is_smooth else 1
         self.is_dear = self.cost >= _DEAR_TERM
-        self._rational_weight = self._as_rational(self._weight)
+        self._rational_weight = self._as_rational(self.weight)
         self.leaf = 32 if work > 32 else max(128, 1 << prec.bit_length() - 1)
         self.longest_walk, self.walking_cost = self.leaf, float(self.cost)
         if self._rational_weight is not None and self.product.cost < _DEAR_STEP:
@@ -81,6 +82,8 @@ class SeriesTerm:
         self._is_blurred = any(
             isinstance(x, Enclosure) and x.accuracy() < 2 * SURVEY_BITS for x in scope.point
         )
+        form = form_of(expr, scope.index)
+        self._by_parts = None if form is None else ByParts(self, form)
         # Each term has memos of its own, which go when it does.
         self.expansion = lru_cache(maxsize=256)(self._new_expansion)
         self.leaf_total = lru_cache(maxsize=8192)(self._new_leaf_total)
@@ -148,7 +151,7 @@ class SeriesTerm:
         ]
 
     def _weights(self, first: int, last: int) -> list[Real]:
-        own, common = _own_and_common(self._weight, self.scope.index, self.scope.variables)
+        own, common = _own_and_common(self.weight, self.scope.index, self.scope.variables)
         weights = Run(self.scope, first, last).of(own)
         if common is ONE:
             return list(weights)
@@ -167,6 +170,8 @@ class SeriesTerm:
 
     def _new_leaf_total(self, part: Cell) -> Real:
         prec, table = self.prec + 8, self._rational_weight
+        if self._by_parts and (found := self._by_parts.total(*part)).is_finite:
+            return found
         if table is None:
             return total(self.values(part), prec)
         assert part.last is not None
@@ -185,7 +190,7 @@ class SeriesTerm:
 
     @property
     def is_level(self) -> bool:
-        return self.product.is_trivial and not depends(self._weight, self.scope.index)
+        return self.product.is_trivial and not depends(self.weight, self.scope.index)
 
     def peak(self, cell: Cell, is_endless: bool) -> Enclosure | None:
         return self.bounds.over(cell, is_endless).peak
@@ -196,10 +201,14 @@ class SeriesTerm:
     def _new_mass(self, cell: Cell, is_endless: bool) -> Enclosure | None:
         if cell.count == self.leaf and self._rational_weight is not None:
             return None  # A bound would cost more than the sum.
+        if self._by_parts and self._by_parts.is_quick_on(cell):
+            return self._by_parts.mass(cell)
         return self.bounds.over(cell, is_endless).mass(cell)
 
     def _new_expansion(self, cell: Cell) -> Expansion | None:
         count = cell.count
+        if self._by_parts and self._by_parts.is_quick_on(cell):
+            return self._by_parts
         # An expansion costs about the square of the precision; nearer terms are cheaper one by one.
         if count is None:
             nearest = max(self.prec**2 // 1024, self.longest_walk // 2)

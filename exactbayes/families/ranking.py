@@ -29,6 +29,8 @@ from exactbayes.values.value import Value
 
 MOST_RANKED = 50_000
 PREC = 64
+_PREC_OF_SUMS = 24
+"""Near ties are settled apart, and a quantile has met the same sums at so few bits."""
 _MOST_RANKING_WORK = 3 * MOST_WORK
 WORK_OF_A_SEARCH = MOST_WORK // 5
 """Roughly, of finding the highest among masses that are sums."""
@@ -66,7 +68,9 @@ class Masses:
         )
         self.at = cache(lambda k: substitute(self._formula, {self._k: k}))
         self.are_estimates = False
-        self.prec = PREC // 2 if is_dear_in_bits(self._formula) else PREC
+        self.prec = _PREC_OF_SUMS if self.are_sums else PREC
+        if is_dear_in_bits(self._formula):
+            self.prec = PREC // 2
 
     def within(self, window: range) -> list[Enclosure]:
         """As the terms of a sum, which follow from one another and are remembered."""

@@ -19,6 +19,7 @@ from exactbayes.algebra.elementary import Largest, Log, Smallest, sqrt
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.symmetry import Centre, is_mirrored
+from exactbayes.algebra.mass_quantile import quantile_by_masses
 from exactbayes.algebra.node import (
     HALF,
     INFINITY,
@@ -220,13 +221,25 @@ class Implied(Distribution):
     def quantile_formula(self, below: Expr, above: Expr) -> Expr:
         from exactbayes.algebra.plane.quantiles import with_costly_search
 
-        found = with_costly_search(super().quantile_formula(below, above))
+        found = self._by_masses(below) or with_costly_search(super().quantile_formula(below, above))
         found = self._centred(found) if below == HALF else found
         for atom in self._atoms:  # A search would close in on it for ever.
             before, after = (self._chance(c(self.args[1], atom)) for c in (Less, AtMost))
             is_hit = AllOf(Less(before, below), AtMost(below, after))
             found = If(decided(is_hit), atom, found)
         return found
+
+    def _by_masses(self, below: Expr) -> Expr | None:
+        x, span = self.dummy(), self.span()
+        if not self._has_cdf_by_masses:
+            return None
+        return quantile_by_masses(self.density_formula(x), x, span.lower, span.upper, below)
+
+    @cached_property
+    def _has_cdf_by_masses(self) -> bool:
+        x = self.dummy()
+        is_count = self.is_discrete and self.is_numeric
+        return is_count and self._is_easier_by_masses(self._inside(x, AtMost(self.args[1], x)))
 
     @cached_property
     def _atoms(self) -> list[Expr]:

@@ -94,6 +94,10 @@ def _has_bounds(part: Expr) -> bool:
         return False
 
 
+class _NoProof(Exception):
+    """A series in the cdf has turned out to be an estimate."""
+
+
 class _Cdf:
     """A search's two sides, of which the first less the second increases."""
 
@@ -139,6 +143,14 @@ class _LocalCdf(_Cdf):
         self._cuts_tails = True
         if self.is_proved:
             self._quick = [Sampled(piloted(side.expr), self._x) for side in self._quick]
+
+    def __call__(self, place: Real, bits: int) -> Sides:
+        sides, pairs = super().__call__(place, bits), zip(self._quick, self._own, strict=True)
+        if self.is_proved and any(a.is_estimate and a.expr == b.expr for a, b in pairs):
+            self.give_up_proof()
+            self._has_bounds = False
+            raise _NoProof
+        return sides
 
     def own(self, place: Real, bits: int) -> Sides:
         if bits < _LEAST_PROVED_BITS or not self.is_proved:
@@ -199,14 +211,21 @@ class _Solution:
         if best is None or (best[0] < prec and not best[1].overlaps(0)):
             ends = _ends(self._node, prec + _WHOLE_BITS)
             guess = best[1].midpoint() if best and best[1].is_finite else self._guess()
-            if not self.cdf.is_proved:
-                found = thrifty_crossing(self.cdf, *ends, guess, prec - _GUARD_BITS)
-            else:
-                prec = max(prec, _LEAST_PROVED_BITS)
-                self._prove_constants(prec + SPARE_BITS)
-                found = thrifty_crossing(self.cdf, *ends, guess, prec, self.cdf.slope)
-            self._best = best = prec, found
+            best = self._proved(ends, guess, prec) if self.cdf.is_proved else None
+            if best is None:
+                best = prec, thrifty_crossing(self.cdf, *ends, guess, prec - _GUARD_BITS)
+            self._best = best
         return best[1]
+
+    def _proved(
+        self, ends: tuple[Real | None, Real | None], guess: Real | None, prec: int
+    ) -> tuple[int, Enclosure] | None:
+        prec = max(prec, _LEAST_PROVED_BITS)
+        self._prove_constants(prec + SPARE_BITS)
+        try:
+            return prec, thrifty_crossing(self.cdf, *ends, guess, prec, self.cdf.slope)
+        except _NoProof:
+            return None
 
     def _prove_constants(self, bits: int) -> None:
         """A normaliser is then not refined again at each step of the ladder."""

@@ -15,8 +15,9 @@ from exactbayes.algebra.plane.envelopes import convergence_over_groups
 from exactbayes.algebra.plane.reading import ROUGH_BITS, Part, rough_parts, with_inner_sum_smoothed
 from exactbayes.errors import LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Exact
+from exactbayes.numerics.plane.decision import verdict
 from exactbayes.numerics.plane.lattice import verdict_on_double_sum, verdict_on_sum
-from exactbayes.numerics.plane.verdict import UNDECIDED, Divergence, Verdict, verdict
+from exactbayes.numerics.plane.verdict import UNDECIDED, Divergence, Verdict
 
 
 def double_convergence(node: Binder) -> Convergence:

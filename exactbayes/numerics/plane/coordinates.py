@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -55,15 +55,20 @@ def changed(formula: Formula, changes: tuple[Change, Change]) -> tuple[Formula, 
 
 def changes_to_try(
     formula: Formula, box: Box, fixed: frozenset[int]
-) -> Iterator[tuple[Change, Change]]:
+) -> list[tuple[Change, Change]]:
     """Of both variables and then of each, but for those whose index is in `fixed`."""
     parts = subformulas(formula)
     options = []
     for index, (v, span) in enumerate(zip((X, Y), box.spans, strict=True)):
         found = () if index in fixed else (_to_power(parts, v, span), _to_log(parts, v, span))
         options.append([*filter(None, found), Change(v, ONE, span, lambda end: end)])
-    *others, _ = itertools.product(options[0], options[1])
-    yield from others
+    return list(itertools.product(options[0], options[1]))[:-1]
+
+
+def is_on_a_log_scale(formula: Formula) -> bool:
+    """Whether it has inner exponentials, and each is of one variable. Then a change comes first."""
+    exponents = _inner_exponents(subformulas(formula))
+    return bool(exponents) and all(len(z.variables) == 1 and affine(z) for z in exponents)
 
 
 def _with_powers_out(part: Formula) -> Formula:
@@ -77,9 +82,7 @@ def _with_powers_out(part: Formula) -> Formula:
 
 def _to_power(parts: list[Formula], v: Formula, span: Span) -> Change | None:
     """To exp(k v), where the formula holds that: a scale that was given by its logarithm."""
-    inner = (arg for part in parts if part.op in (Op.SUM, Op.PRODUCT) for arg in part.args)
-    exponents = (arg.args[0] for arg in inner if arg.op is Op.EXP)
-    slopes = (dict(z.terms()).get(v) for z in exponents if z not in _outermost(parts[-1]))
+    slopes = (dict(z.terms()).get(v) for z in _inner_exponents(parts))
     if (k := min(map(size_of, filter(None, slopes)), default=None)) is None:
         return None
     if any(end is not None and size_of(end * k) > _LARGEST_EXPONENT for end in span):
@@ -93,8 +96,10 @@ def _to_power(parts: list[Formula], v: Formula, span: Span) -> Change | None:
     return Change(log(v) * unit, v**-1 * unit, (lower or 0, upper), back)
 
 
-def _outermost(formula: Formula) -> list[Formula]:
-    return [base.args[0] for base, _ in formula.factors() if base.op is Op.EXP]
+def _inner_exponents(parts: list[Formula]) -> list[Formula]:
+    """Of the last part, which is the whole: all but that of the exponential that multiplies it."""
+    own = [base for base, _ in parts[-1].factors()]
+    return [part.args[0] for part in parts if part.op is Op.EXP and part not in own]
 
 
 def _to_log(parts: list[Formula], v: Formula, span: Span) -> Change | None:

@@ -12,10 +12,11 @@ from dataclasses import replace
 
 from exactbayes.errors import ModelError
 from exactbayes.numerics.enclosure import Exact
+from exactbayes.numerics.plane.decision import verdict
 from exactbayes.numerics.plane.formula import ONE, ZERO, Formula, Range, X, Y, number, substituted
 from exactbayes.numerics.plane.integrand import Integrand
 from exactbayes.numerics.plane.signs import bounding_box
-from exactbayes.numerics.plane.verdict import UNDECIDED, Divergence, Verdict, verdict
+from exactbayes.numerics.plane.verdict import UNDECIDED, Divergence, Verdict
 
 _MOST_LINES = 200
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import sympy
 from plane_cases import LINE, POSITIVE, SAMPLE, a, b, double
+from scipy import stats
 from sympy import Rational, nan, oo
 
 import exactbayes as eb
@@ -209,6 +210,16 @@ def test_one_term_of_a_sum_may_be_infinite_alone():
 def test_one_row_of_a_double_sum_may_be_infinite_alone(offset, is_finite):
     inner = Summation(1 / (a * (1 + (a * (b - offset)) ** 2)), b, 1, oo)
     assert double_sum_convergence(Summation(inner, a, 1, oo)).is_finite is is_finite
+
+
+def test_two_unbounded_counts():
+    text = "a ~ Poisson(5); b ~ NegativeBinomial(1, 0.5); y[i] ~ Cauchy(b, a + 1)"
+    post = eb.Model(text).observe(y=[4.8, 12.6])
+    first, second = np.arange(60)[:, None], np.arange(100)
+    weights = stats.poisson.pmf(first, 5) * 0.5**second
+    weights *= stats.cauchy.pdf(4.8, second, first + 1) * stats.cauchy.pdf(12.6, second, first + 1)
+    expected = weights[first < second].sum() / weights.sum()
+    assert float(post.prob("a < b").digits(6)) == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize(("weight", "limit"), [(a, nan), (-(a**2), -oo), (Absolute(a), oo)])

@@ -59,6 +59,10 @@ def tail_convergence(total: Summation) -> Convergence:
         smooth = strands(total.body, total.variable)
         if all(strand is ZERO or majorant(strand, total.variable) for strand in smooth):
             return Convergence(True, "is at most a term whose sum is finite")
+        from exactbayes.algebra.plane import double_sum_convergence
+
+        if (by_pairs := double_sum_convergence(total)) and by_pairs.is_finite is not None:
+            return by_pairs
     return verdict
 
 

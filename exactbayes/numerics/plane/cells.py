@@ -63,6 +63,7 @@ class _Exhausted(Exception):
 
 def on_box(formula: Formula, box: Box) -> Iterator[Verdict]:
     """Verdicts that add up to that on the whole. The work is at most linear in the data."""
+    effort: float = _LEAST_EFFORT
 
     def spend(amount: float) -> None:
         nonlocal effort
@@ -72,7 +73,7 @@ def on_box(formula: Formula, box: Box) -> Iterator[Verdict]:
     try:
         body = factored(formula, box)
         body = replace(body, log=comparable(body.log, box))
-        effort: float = _LEAST_EFFORT + _EFFORT_PER_TERM * len(body.log.terms())
+        effort += _EFFORT_PER_TERM * len(body.log.terms())
         yield from _on_cells(body, box, spend)
     except (ModelError, _Exhausted):  # The first, where a change of variable met a pole.
         yield UNDECIDED

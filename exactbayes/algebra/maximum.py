@@ -45,15 +45,21 @@ class Maximiser(Binder):
     def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
         from exactbayes.algebra.integrand.limits import with_values
         from exactbayes.algebra.integrand.maxima import maximiser
+        from exactbayes.algebra.integrand.poles import mixture_pole
         from exactbayes.algebra.plane.profiles import estimated_maximiser
+
+        def estimated(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> Real:
+            prec, pole = evaluation.require_enclosures(), mixture_pole(body, x, lower, upper)
+            return (
+                estimated_maximiser(body, x, lower, upper, prec)
+                if pole is None
+                else evaluation.value(pole)
+            )
 
         def found(point: tuple[Real, ...]) -> Real:
             body, x, lower, upper = with_values(self, evaluation, variables, point)
             proved = maximiser(body, x, lower, upper, evaluation.prec or _EXACT_SEARCH_PREC)
-            place, is_estimate = proved or (
-                estimated_maximiser(body, x, lower, upper, evaluation.require_enclosures()),
-                True,
-            )
+            place, is_estimate = proved or (estimated(body, x, lower, upper), True)
             evaluation.is_estimate |= is_estimate
             if isinstance(place, Enclosure):
                 evaluation.require_enclosures()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import lru_cache
 
-from exactbayes.algebra.conditions import AtMost, Comparison
+from exactbayes.algebra.conditions import AtMost, Comparison, If
 from exactbayes.algebra.data_rows import distinct_rows
 from exactbayes.algebra.elementary import Absolute, Largest, Log, Power, Smallest, sqrt
 from exactbayes.algebra.evaluation import exact_value
@@ -84,6 +84,9 @@ def _zeros(expr: Expr, x: Symbol) -> Iterator[Expr]:
     if expr.is_Mul or expr.is_Pow or isinstance(expr, Power | Absolute | Largest | Smallest):
         for arg in expr.args:
             yield from _zeros(arg, x)
+    elif isinstance(expr, If):
+        for branch in expr.args[1:]:
+            yield from _zeros(branch, x)
     elif isinstance(expr, Summation) and expr.lower.is_Integer and expr.upper.is_Integer:
         # A sum of distances or of squares is zero only where its first term is.
         yield from _zeros(substitute(expr.body, {expr.variable: expr.lower}), x)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
@@ -54,10 +56,13 @@ def _root_of_odds(expr: Expr) -> Expr | None:
     return None
 
 
-def slope_if_continuous(expr: Expr, x: Symbol) -> Expr | None:
-    """The derivative, if the expression is seen to be its integral wherever that is bounded."""
+def slope_if_continuous(expr: Expr, x: Symbol, nonzero: Collection[Expr] = ()) -> Expr | None:
+    """The derivative, if the expression is seen to be its integral wherever that is bounded.
+
+    `nonzero` holds factors that are known to have no zero.
+    """
     marked = rewritten(expr, lambda part: _marked(part, x))
-    if any(_may_jump(part, x) for part in walk(marked) if depends(part, x)):
+    if any(_may_jump(part, x, nonzero) for part in walk(marked) if depends(part, x)):
         return None
     try:
         slope = derivative(marked, x)
@@ -66,10 +71,10 @@ def slope_if_continuous(expr: Expr, x: Symbol) -> Expr | None:
     return rewritten(slope, lambda part: part.plain() if isinstance(part, _Marker) else part)
 
 
-def _may_jump(part: Expr, x: Symbol) -> bool:
+def _may_jump(part: Expr, x: Symbol, nonzero: Collection[Expr]) -> bool:
     """Inside an integral, a pole that moves with x can hide a jump: atan(1/(x - t))."""
     bases = () if clamped_positions(part) else critical_parts(part)
-    factors = (factor for base in bases for factor in sympy.Mul.make_args(base))
+    factors = (f for base in bases for f in sympy.Mul.make_args(base) if f not in nonzero)
     has_pole = any(free_symbols(f) > {x} and not Assumptions().is_positive(f) for f in factors)
     return has_pole or isinstance(part, Condition | Floor)
 

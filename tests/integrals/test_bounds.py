@@ -1,5 +1,6 @@
 """Every bound that a proof rests on holds the value that plain interval arithmetic gives."""
 
+import math
 from fractions import Fraction
 
 import mpmath
@@ -99,3 +100,17 @@ def test_the_normal_rise_holds_at_the_edge_of_its_arguments_error(side):
             rise = Fraction(str(mpmath.ncdf(moved) - mpmath.ncdf(0.75)))
             found = change.at(Fraction(float(u)))
             assert found.overlaps(rise) and found.accuracy() > 20
+
+
+@pytest.mark.parametrize("bits", [24, 60])
+def test_a_product_cut_short_counts_the_orders_it_leaves_out(bits):
+    # With no signs to cancel at u = 1, the exact product there is the most that can be missed.
+    first, second = ([(1 << bits - 3) * k**j // 8**j for j in range(bits)] for k in (5, 6))
+    a, b = (TaylorModel(list(c), 1, 0, bits) for c in (first, second))
+    product = a * b
+    assert len(product.coefficients) < len(a.coefficients) + len(b.coefficients) - 1
+    for side in (-1, 1):
+        ends = (sum(m.coefficients) + side * m.error << m.exponent + 8 for m in (a, b))
+        true = Fraction(math.prod(ends), 2**16) / Fraction(2) ** product.exponent
+        assert abs(true - sum(product.coefficients)) <= product.error
+    assert all(m.norm >= sum(map(abs, m.coefficients)) for m in (a, -b, product, -a * b))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -14,16 +14,63 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.bulk import over_the_bulk
 from exactbayes.algebra.node import ONE, ZERO, Binder, Expr, Symbol, depends, free_symbols, walk
+from exactbayes.algebra.plane.sketches import Sampled
 from exactbayes.algebra.singularities import critical_parts
+from exactbayes.algebra.slopes import slope_if_continuous
 from exactbayes.algebra.substitution import rebuilt
-from exactbayes.errors import ModelError
-from exactbayes.numerics.enclosure import Enclosure
+from exactbayes.errors import ExactBayesError, ModelError
+from exactbayes.numerics.enclosure import Enclosure, Real
 
 Box = dict[Symbol, Enclosure]
 """It holds the values of each symbol."""
 
 _BITS = 64
+_REGION_BITS = 24
+_SPILL_BITS = 4
+_HALVINGS = 4
 _ANYTHING = Enclosure.between(None, None, _BITS)
+
+
+class Neighbourhood:
+    """A search's two sides at one place, and the slope of the formula that gave them.
+
+    What is cut from its tails is a constant in that formula, known only to be small. A Newton step
+    holds the root for each value of the constant. At each x the true sides agree with one of
+    those, so their signs are known on both sides of the step.
+    """
+
+    def __init__(self, sides: Sequence[Sampled], x: Symbol, place: Real, bits: int) -> None:
+        here = Enclosure.of(place, _BITS)
+        self._x, self._region = x, here.widened(here.times_power_of_two(-_REGION_BITS))
+        levels = (side(place, bits) for side in sides if not depends(side.expr, x))
+        rarity = bits + _SPILL_BITS + max([0, *(-level.magnitude() for level in levels)])
+        whole = [with_branches_chosen(side.expr, x, self._region) for side in sides]
+        cut = [with_tails_cut(side, x, self._region, bits, rarity) for side in whole]
+        if cut != whole:
+            cut = [with_branches_chosen(side, x, self._region) for side in cut]
+        # The second is for a cdf of whose size the weight's mass was no measure.
+        for formulas in dict.fromkeys((tuple(cut), tuple(whole))):
+            pairs = zip(formulas, sides, strict=True)
+            first, second = (old if new == old.expr else Sampled(new, x) for new, old in pairs)
+            self.sides = first(place, bits), second(place, bits)
+            if min(side.accuracy() for side in self.sides) >= bits - _SPILL_BITS:
+                break
+        self.is_estimate = first.is_estimate or second.is_estimate
+        self._gap = first.expr - second.expr
+
+    def slope(self, region: Enclosure, bits: int) -> Enclosure | None:
+        """Holds it throughout the region, if that can be proved."""
+        if not (region.is_above(self._region.lower()) and region.is_below(self._region.upper())):
+            return None
+        nonzero = nonzero_factors(self._gap, self._x, region)
+        if (formula := slope_if_continuous(self._gap, self._x, nonzero)) is None:
+            return None
+        density = Sampled(formula, self._x)
+        try:
+            found = density(region, bits)
+        except ExactBayesError:
+            return None
+        return None if density.is_estimate else found
 
 
 def with_branches_chosen(expr: Expr, x: Symbol, region: Enclosure) -> Expr:
@@ -51,13 +98,24 @@ def nonzero_factors(expr: Expr, x: Symbol, region: Enclosure) -> set[Expr]:
     def visit(part: Expr, box: Box) -> None:
         for factor in (f for base in critical_parts(part) for f in sympy.Mul.make_args(base)):
             if depends(factor, x) and verdicts.get(factor, True):
-                verdicts[factor] = not _range(factor, box).overlaps(0)
+                verdicts[factor] = _is_nonzero(factor, box, _HALVINGS)
         for arg, inner in _arguments(part, box):
             if depends(arg, x):
                 visit(arg, inner)
 
     visit(expr, {x: region})
     return {factor for factor, is_nonzero in verdicts.items() if is_nonzero}
+
+
+def _is_nonzero(expr: Expr, box: Box, halvings: int) -> bool:
+    """Where a symbol occurs twice, its range is overestimated: less so in each half."""
+    if not _range(expr, box).overlaps(0):
+        return True
+    if not (box and halvings):
+        return False
+    name, whole = next(reversed(box.items()))
+    halves = (whole.midpoint().hull(end) for end in (whole.lower(), whole.upper()))
+    return whole.is_finite and all(_is_nonzero(expr, box | {name: h}, halvings - 1) for h in halves)
 
 
 def _arguments(expr: Expr, box: Box) -> Iterator[tuple[Expr, Box]]:

@@ -16,7 +16,7 @@ from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.integration import prepared
 from exactbayes.algebra.integrand.limits import Between
-from exactbayes.algebra.integrand.neighbourhood import with_branches_chosen, with_tails_cut
+from exactbayes.algebra.integrand.neighbourhood import Neighbourhood
 from exactbayes.algebra.integrand.rows import NoModel
 from exactbayes.algebra.integrand.terms import reading
 from exactbayes.algebra.node import (
@@ -26,14 +26,12 @@ from exactbayes.algebra.node import (
     Compiled,
     Expr,
     Symbol,
-    depends,
     free_symbols,
     walk,
 )
 from exactbayes.algebra.plane.pilots import piloted
 from exactbayes.algebra.plane.sketches import Sampled, sketched
 from exactbayes.algebra.root import FirstWhole, Root
-from exactbayes.algebra.slopes import slope_if_continuous
 from exactbayes.algebra.substitution import substitute
 from exactbayes.errors import ExactBayesError, LimitError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Real
@@ -52,8 +50,6 @@ _LEAST_PROVED_BITS = 58
 """A proof costs little more for the digits that are printed than for fewer."""
 _GUARD_BITS = 3
 _WHOLE_BITS = 64
-_NEIGHBOURHOOD_BITS = 24
-_SPILL_BITS = 4
 _MOST_ESTIMATED_BITS = 64
 """A refusal of more is for the digits, and says nothing against a proof of fewer."""
 
@@ -95,7 +91,7 @@ def _has_bounds(part: Expr) -> bool:
 
 
 class _NoProof(Exception):
-    """A series in the cdf has turned out to be an estimate."""
+    """A series or an integral in the cdf has turned out to be an estimate."""
 
 
 class _Cdf:
@@ -105,14 +101,15 @@ class _Cdf:
         x = node.variable
         sides = node.sides() if isinstance(node, Root) else node.body.args[::-1]
         self._own = [Sampled(side, x) for side in sides]
-        self._quick = [Sampled(sketched(side), x) for side in sides]
+        quick = piloted if isinstance(node, Root) else sketched
+        self._quick = [Sampled(quick(side), x) for side in sides]
         self._rough = [Sampled(sketched(side, with_series=True), x) for side in sides]
         self._x = x
-        self._has_bounds = all(map(_has_bounds, walk(node.body)))
+        self.has_bounds = all(map(_has_bounds, walk(node.body)))
 
     @property
     def is_proved(self) -> bool:
-        return self._has_bounds and not any(side.is_estimate for side in self._own)
+        return self.has_bounds and not any(side.is_estimate for side in self._own)
 
     def __call__(self, place: Real, bits: int) -> Sides:
         """Proved, if it can be, from `_LEAST_PROVED_BITS` on."""
@@ -126,82 +123,50 @@ class _Cdf:
 
     def give_up_proof(self) -> bool:
         """Estimates its series from now on. False if there are none that it did not estimate."""
-        is_new = [side.expr for side in self._quick] != [side.expr for side in self._rough]
-        self._quick, self._has_bounds = self._rough, self._has_bounds and not is_new
+        pairs = zip(self._rough, self._own, strict=True)
+        has_series = any(rough.expr != sketched(own.expr) for rough, own in pairs)
+        is_new = has_series and self._quick is not self._rough
+        self._quick, self.has_bounds = self._rough, self.has_bounds and not is_new
         return is_new
 
     def own(self, place: Real, bits: int) -> Sides:
         return self._own[0](place, bits), self._own[1](place, bits)
 
+    def around(self, place: Real, bits: int) -> Neighbourhood:
+        return Neighbourhood(self._own, self._x, place, bits)
 
-class _LocalCdf(_Cdf):
-    """It proves a value by a formula for the neighbourhood, whose slope it then bounds."""
+    def has_estimated_series(self) -> bool:
+        pairs = zip(self._quick, self._own, strict=True)
+        return any(quick.is_estimate and quick.expr == own.expr for quick, own in pairs)
 
-    def __init__(self, node: Root) -> None:
-        super().__init__(node)
-        self._region, self._nearby = Enclosure.between(None, None, _WHOLE_BITS), self._own
-        self._cuts_tails = True
-        if self.is_proved:
-            self._quick = [Sampled(piloted(side.expr), self._x) for side in self._quick]
+
+class _Proof:
+    """The cdf for one search. Each proved value has a neighbourhood, with a bound on the slope."""
+
+    def __init__(self, cdf: _Cdf) -> None:
+        self._cdf = cdf
+        self._latest: Neighbourhood | None = None
 
     def __call__(self, place: Real, bits: int) -> Sides:
-        sides, pairs = super().__call__(place, bits), zip(self._quick, self._own, strict=True)
-        if self.is_proved and any(a.is_estimate and a.expr == b.expr for a, b in pairs):
-            self.give_up_proof()
-            self._has_bounds = False
+        if bits < _LEAST_PROVED_BITS:
+            sides = self._cdf(place, bits)
+            is_estimate = self._cdf.has_estimated_series()
+        else:
+            self._latest = latest = self._cdf.around(place, bits)
+            sides, is_estimate = latest.sides, latest.is_estimate
+        if is_estimate or not self._cdf.is_proved:
             raise _NoProof
         return sides
 
-    def own(self, place: Real, bits: int) -> Sides:
-        if bits < _LEAST_PROVED_BITS or not self.is_proved:
-            self._nearby = self._own
-            return super().own(place, bits)
-        here, x = Enclosure.of(place, _WHOLE_BITS), self._x
-        self._region = region = here.widened(here.times_power_of_two(-_NEIGHBOURHOOD_BITS))
-        sides = [with_branches_chosen(side.expr, x, region) for side in self._own]
-        levels = (side(place, bits) for side in self._own if not depends(side.expr, x))
-        rarity = bits + _SPILL_BITS + max([0, *(-level.magnitude() for level in levels)])
-        if self._cuts_tails:
-            sides = [with_tails_cut(side, x, region, bits, rarity) for side in sides]
-            sides = [with_branches_chosen(side, x, region) for side in sides]
-        self._nearby = [
-            old if side == old.expr else Sampled(side, x)
-            for side, old in zip(sides, self._own, strict=True)
-        ]
-        first, second = (side(place, bits) for side in self._nearby)
-        self._has_bounds &= not any(side.is_estimate for side in self._nearby)
-        is_wide = min(first.accuracy(), second.accuracy()) < bits - _SPILL_BITS
-        if is_wide and self._cuts_tails and any(side.has(Between) for side in sides):
-            self._cuts_tails = False  # The weight's mass was no measure of the cdf's size.
-            return self.own(place, bits)
-        return first, second
-
     def slope(self, region: Enclosure, bits: int) -> Enclosure | None:
-        """Of the formula that gave the last value.
-
-        What was cut from its tails is a constant in it, and each value of that constant gives a
-        root within the Newton step. The cdf agrees with one of them at each x, so its sign is
-        known on both sides of the step.
-        """
-        is_nearby = region.is_above(self._region.lower()) and region.is_below(self._region.upper())
-        if not is_nearby:
-            return None
-        formula = slope_if_continuous(self._nearby[0].expr - self._nearby[1].expr, self._x)
-        if formula is None:
-            return None
-        density = Sampled(formula, self._x)
-        try:
-            found = density(region, bits)
-        except ExactBayesError:
-            return None
-        return None if density.is_estimate else found
+        return None if self._latest is None else self._latest.slope(region, bits)
 
 
 class _Solution:
     """The best that is known of one root. Estimates find it; the cdf itself then confirms it."""
 
     def __init__(self, node: Root) -> None:
-        self._node, self.cdf = node, _LocalCdf(node)
+        self._node, self.cdf = node, _Cdf(node)
         self._best: tuple[int, Enclosure] | None = None
 
     @limited_search()
@@ -222,9 +187,12 @@ class _Solution:
     ) -> tuple[int, Enclosure] | None:
         prec = max(prec, _LEAST_PROVED_BITS)
         self._prove_constants(prec + SPARE_BITS)
+        proof = _Proof(self.cdf)
         try:
-            return prec, thrifty_crossing(self.cdf, *ends, guess, prec, self.cdf.slope)
+            return prec, thrifty_crossing(proof, *ends, guess, prec, proof.slope)
         except _NoProof:
+            self.cdf.give_up_proof()
+            self.cdf.has_bounds = False
             return None
 
     def _prove_constants(self, bits: int) -> None:

@@ -196,7 +196,7 @@ class Sampler:
                 with arithmetic.active():
                     found = self._scaled(place, scale, arithmetic, bits)
                 value, error = map(working.of, found)
-            if error <= allowance or error <= abs(value) * tolerance:
+            if error <= allowance or error <= abs(value) * tolerance < working.infinity:
                 break
         if not (error < working.infinity and sign == sign):
             raise Unevaluable

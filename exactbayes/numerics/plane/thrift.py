@@ -35,7 +35,7 @@ def thrifty_crossing(
 
     It asks for few bits while the crossing is far off. Each end of the result is an end of the
     range, or a point at which the function has the right sign at more than `prec` bits. With bounds
-    on its `slope`, one such point is enough.
+    on its `slope`, one such point is enough; the slope is asked for straight after that value.
     """
     full, scale = prec + SPARE_BITS, scale_for(lower, upper, guess, prec + 48)
     search, tolerance = Search(scale.position(guess), scale.bits), 1 << scale.bits - prec - 1
@@ -46,9 +46,11 @@ def thrifty_crossing(
     nearness = foreseen = 0
     """To how many bits the two sides agree at the last point, and are likely to at the next."""
 
+    is_latest_sure = False
+
     def sign_at(position: int, least: int) -> int:
         """0 where it is not known."""
-        nonlocal nearness, foreseen
+        nonlocal nearness, foreseen, is_latest_sure
         x = scale.point(position, prec + 24)
         for bits in (bits for bits in ladder if bits >= min(least, full)):
             sides = [Enclosure.of(side, scale.bits) for side in function(x, bits)]
@@ -57,7 +59,8 @@ def thrifty_crossing(
         if sign := gap.is_positive - gap.is_negative:
             first, second = (side.midpoint() if side.is_finite else side for side in sides)
             search.record(position, sign, (first, second), scale.bits)
-            sure.update({position: gap} if bits == full else {})
+            if is_latest_sure := bits == full:
+                sure[position] = gap
             nearness = max(1, min(first.magnitude(), second.magnitude()) - gap.magnitude())
             probits.record(position, x, sides)
             # Interpolation adds up the bits of its last points, if they have that many.
@@ -82,7 +85,7 @@ def thrifty_crossing(
         if (width := search.width()) is not None and width <= 4 * tolerance:
             break
         last, (position, error) = position, search.proposal()
-        if slope and last in sure and error is not None:
+        if slope and is_latest_sure and error is not None:
             here, there = (scale.point(at, prec + 24) for at in (last, position))
             if found := newton_step(here, sure[last], there, slope, prec):
                 return found

@@ -26,7 +26,7 @@ class Bulk(NamedTuple):
 
 def bulk_of(of: Integrator, lower: Place, upper: Place, prec: int, rarity: int) -> Bulk:
     """Cuts off about 2**-rarity of the mass at each end. The pieces are those for `prec` bits."""
-    negligible = of.mass(lower, upper, prec).size.times_power_of_two(-rarity)
+    negligible = abs(of.mass(lower, upper, prec).value).upper().times_power_of_two(-rarity)
     pieces = list(leaves(of.roots, lower, upper))
     cuts = _inside({end for piece in pieces for end in (piece.lower, piece.upper)}, lower, upper)
     if not cuts:

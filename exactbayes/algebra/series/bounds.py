@@ -11,7 +11,8 @@ from exactbayes.algebra.series.general_tail import GeneralTail
 from exactbayes.algebra.series.majorant import majorant
 from exactbayes.algebra.series.shapes import SURVEY_BITS
 from exactbayes.numerics.cells import Cell
-from exactbayes.numerics.enclosure import Enclosure
+from exactbayes.numerics.enclosure import Enclosure, Real
+from exactbayes.numerics.steep_tail import Steepness
 
 if TYPE_CHECKING:
     from exactbayes.algebra.series.term import SeriesTerm
@@ -43,6 +44,7 @@ class Bounds:
     def __init__(self, term: SeriesTerm) -> None:
         self._term = term
         self._by_factors = lru_cache(maxsize=2048)(self._new_by_factors)
+        self._far_out: tuple[Steepness, Real] | None = None
 
     def over(self, cell: Cell, is_endless: bool) -> Bound:
         """In an endless sum, what the factors never bound is left to the slower ways."""
@@ -102,10 +104,19 @@ class Bounds:
                 least = least.minimum(fall)
         return Bound(total.upper() if total.is_finite else None, least)
 
+    def _is_rising_at(self, k: int) -> bool:
+        """As another tail suggests. It spares a survey at each octave below a far peak."""
+        if self._far_out is None or not k:
+            return False
+        steepness, decay = self._far_out
+        return steepness.least_fall(k, decay).is_negative
+
     def _new_by_factors(self, cell: Cell) -> Bound:
         shapes = self._term.shapes
         if shapes.product.vanishes_on(cell):
             return Bound(_ZERO)
+        if cell.last is None and self._is_rising_at(cell.first):
+            return Bound(None)
         shape = shapes.survey(cell)
         if shape is None or shape.rest.is_zero:
             return Bound(None if shape is None else _ZERO)
@@ -113,6 +124,7 @@ class Bounds:
         if cell.last is None:
             steepness = shapes.steepness(shape.logarithm.bits)
             fall = steepness.least_fall(cell.first, shape.decay)
+            self._far_out = (steepness, shape.decay) if steepness.is_steep else None
             if fall.is_negative:
                 return Bound(None)
             logarithm += steepness.logarithm(cell.first)

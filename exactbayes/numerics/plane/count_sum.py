@@ -32,6 +32,7 @@ MOST_TERMS = 5_000
 TOO_MANY_TERMS = f"An estimated sum is limited to {MOST_TERMS:,} terms that are not smooth."
 _SMOOTH_WIDTH = 4
 _ROUGH_BITS = 6
+_HEAVY_TAIL = 16
 
 
 def count_sum(integrand: Integrand, prec: int) -> Enclosure:
@@ -39,10 +40,10 @@ def count_sum(integrand: Integrand, prec: int) -> Enclosure:
     lower, inner = integrand.ranges[0][0], integrand.ranges[1]
     if lower is None:
         raise UnsupportedError("A sum of integrals needs a first term: its lower end is -oo.")
-    count = 0
+    count, is_tail_heavy = 0, False
 
     def head(sweep: Sweep, survey: Survey, scale: int) -> Estimate:
-        nonlocal count
+        nonlocal count, is_tail_heavy
         count, arithmetic = _rough_terms(sweep.outer, survey, prec), sweep.arithmetic
         if count > MOST_TERMS:
             raise LimitError(TOO_MANY_TERMS)
@@ -52,12 +53,15 @@ def count_sum(integrand: Integrand, prec: int) -> Enclosure:
             terms.append(sweep.across((Anchor.LOWER, arithmetic.of(k)), scale, allowance))
             largest = max(largest, terms[-1].size)
         found = added([*terms[:count], _gregory(terms[count:], arithmetic)], arithmetic)
+        is_tail_heavy = terms[-1].size > largest / _HEAVY_TAIL
         # Its error is to be judged beside the whole sum, which is near 1 on this scale.
         return found._replace(size=max(found.size, arithmetic.of(1)))
 
     first = estimated(replace(integrand, is_known_finite=False), prec, head)
     rest = replace(integrand, ranges=((number(lower.offset + count), None), inner))
-    tail = double_integral(rest, _ROUGH_BITS)
+    if is_tail_heavy:
+        return first + double_integral(rest, prec)
+    tail = double_integral(rest, _ROUGH_BITS)  # It shows how many bits are needed.
     needed = prec if first.overlaps(0) else min(prec, prec + tail.magnitude() - first.magnitude())
     return first + (double_integral(rest, needed) if needed > _ROUGH_BITS else tail)
 

@@ -141,6 +141,10 @@ class Profile:
             for at in (last.position, *(fallen.position + side * d for d in (1, 2, 3, 5, 7, 9))):
                 self._sample(side * min(side * at, side * last.position), FINE_BITS)
 
+    @property
+    def has_one_peak(self) -> bool:
+        return sum(map(self.is_peak, range(len(self.turns)))) == 1
+
     def is_peak(self, k: int) -> bool:
         return self.turns[k].log > self.turns[k - 1 if k else 1].log
 

@@ -359,6 +359,8 @@ class Oracle:
     """Weights the prior's quasi-random draws by the likelihood, in several independent rounds."""
 
     def __init__(self, model, rounds=6):
+        # A hidden count is summed to 100 only.
+        self.is_cut_short = bool(model.data[0].hidden) and np.max(model.data[0].seen) > 50
         self.rounds, size = [], 2**11 if model.data[0].hidden else 2**13
         for seed in range(rounds):
             uniforms = qmc.Sobol(len(model.unknowns), seed=seed).random(size)
@@ -371,7 +373,9 @@ class Oracle:
     @property
     def is_reliable(self):
         """Whether enough draws carry weight."""
-        return all(w.sum() > 0 and w.sum() ** 2 > 200 * (w**2).sum() for _, w in self.rounds)
+        return not self.is_cut_short and all(
+            w.sum() > 0 and w.sum() ** 2 > 200 * (w**2).sum() for _, w in self.rounds
+        )
 
     def evidence(self):
         return _with_error([weights.mean() for _, weights in self.rounds])

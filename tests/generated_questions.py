@@ -6,6 +6,7 @@ As a program, it surveys a range of seeds: `generated_questions.py FIRST LAST [M
 import signal
 import sys
 from collections import Counter
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -93,30 +94,44 @@ def _cut_off(*_):
     raise CutOff
 
 
-def survey(first, last, most_unknowns=3):
-    counts, models = Counter(), 0
+def report(models):
+    """Each model is a list of (group, description, a function that gives a verdict and an answer)."""
+    counts, asked = Counter(), 0
     signal.signal(signal.SIGVTALRM, _cut_off)
-    for seed in range(first, last):
-        random = Random(seed)
-        model = generate(random, most_unknowns)
-        oracle = Oracle(model)
-        models += oracle.is_reliable
-        for label, ask, expected in questions(model, oracle, random) if oracle.is_reliable else ():
+    for trials in filter(None, models):
+        asked += 1
+        for group, description, judge in trials:
             signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
             try:
-                verdict, answer = outcome(model, ask, expected)
+                verdict, answer = judge()
             except CutOff:
                 verdict, answer = "slow", None
             except Exception as error:
                 verdict, answer = "failed", repr(error)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            counts[len(model.unknowns), verdict] += 1
+            counts[group, verdict] += 1
             if verdict != "right":
-                print(f"{verdict}, seed {seed}: {model}.{label}: {answer}; {expected}", flush=True)
-    print(models, "models")
-    for (unknowns, verdict), count in sorted(counts.items()):
-        print(f"{unknowns} unknowns, {verdict}: {count}")
+                print(f"{verdict}, {description}: {answer}", flush=True)
+    print(asked, "models")
+    for (group, verdict), count in sorted(counts.items()):
+        print(f"{group}, {verdict}: {count}")
+
+
+def survey(first, last, most_unknowns=3):
+    for seed in range(first, last):
+        random = Random(seed)
+        model = generate(random, most_unknowns)
+        oracle, group = Oracle(model), f"{len(model.unknowns)} unknowns"
+        asked = questions(model, oracle, random) if oracle.is_reliable else ()
+        yield [
+            (
+                group,
+                f"seed {seed}: {model}.{label}, near {near[0]:.4g}",
+                partial(outcome, model, ask, near),
+            )
+            for label, ask, near in asked
+        ]
 
 
 if __name__ == "__main__":
-    survey(*map(int, sys.argv[1:]))
+    report(survey(*map(int, sys.argv[1:])))

@@ -26,6 +26,7 @@ from exactbayes.algebra.node import (
     walk,
 )
 from exactbayes.algebra.substitution import substitute
+from exactbayes.algebra.vectors import Element, Vector
 
 if TYPE_CHECKING:
     from exactbayes.algebra.convergence import Convergence
@@ -51,7 +52,15 @@ class OverIndex(Binder):
             return substitute(body, {index: lower})
         if not depends(body, index):
             return cls.of_constant(body, count)
-        return reduced(cls.unfolded(body, index, lower, upper)) if count.is_Integer else None
+        if not count.is_Integer:
+            return None
+        loop = cls.unfolded(body, index, lower, upper)
+        # Nothing could be solved for a symbol that stayed hidden in a list.
+        lists = (p.args[0] for p in walk(body) if isinstance(p, Element) and p.args[1] == index)
+        is_of_symbols = any(
+            isinstance(v, Vector) and all(x.is_Symbol for x in v.args) for v in lists
+        )
+        return loop.written_out() if is_of_symbols else reduced(loop)
 
     @classmethod
     def unfolded(cls, body: Expr, index: Symbol, lower: Expr | int, upper: Expr | int) -> Any:

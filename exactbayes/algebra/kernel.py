@@ -13,9 +13,12 @@ from exactbayes.algebra.conditions import (
     FALSE,
     TRUE,
     AllOf,
+    AnyOf,
+    AtMost,
     Condition,
     Equal,
     If,
+    Less,
     conjuncts,
     negation,
 )
@@ -30,6 +33,7 @@ from exactbayes.algebra.node import (
     Expr,
     Symbol,
     depends,
+    free_symbols,
     free_symbols_of,
     walk,
 )
@@ -134,6 +138,19 @@ class Kernel:
     def symbols(self) -> frozenset[Symbol]:
         parts = (self.logarithm, *self.conditions, *(p for pair in self.powers for p in pair))
         return free_symbols_of(parts)
+
+    def nonzero_at(
+        self, counts: Sequence[Symbol], known: Assumptions, in_any_case: bool = False
+    ) -> Iterator[Expr]:
+        """That each factor such as (k - 2)^3 is not 0. `in_any_case`: even if its power may be."""
+        for base, exponent in self.powers:
+            inner = base.args[0] if isinstance(base, Absolute) else base
+            x = next((x for x in counts if free_symbols(inner) == {x}), None)
+            line = x and slope_and_offset(inner, x)
+            if not line or not (line[1] / line[0]).is_Integer or depends(exponent, *counts):
+                continue
+            if in_any_case or known.is_positive(exponent):
+                yield known.refined(AnyOf(Less(ZERO, base), AtMost(exponent, ZERO)))
 
     def factors(self) -> Kernel:
         """Without the conditions."""

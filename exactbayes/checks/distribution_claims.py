@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from exactbayes.algebra.conditions import FALSE, AllOf, conjuncts
-from exactbayes.algebra.node import ONE, Expr, Symbol, depends
+from exactbayes.algebra.node import ONE, Expr, Symbol, depends, symbol
 from exactbayes.algebra.vectors import length
 from exactbayes.checks import reading
 from exactbayes.checks.densities import Truth, names_around, shape_of
@@ -108,16 +108,21 @@ def _vocabulary(
     if source and piece:
         words = _with_summaries(words, source.posterior, piece)
     if label:
-        own = (target.origin.variable, *([source.written] if source else ()), *wrt)
-        named = named_variable(label, own, words.names | names_around(target))
+        names = (target.origin.variable, *([source.written] if source else ()), *wrt)
+        named = named_variable(label, names, words.names | names_around(target))
         wrt = wrt or (named if piece and set(named) <= reading.symbols(piece.text) else ())
     if wrt and (len(wrt) > 1 or depends(sympy.Tuple(*target.formulas()), *wrt)):
         raise ModelError("wrt must be one name, and not that of a parameter.")
-    if not wrt and piece and not target.origin.source:  # It has no name, so any one will do.
+    if not wrt and piece:
         term = parse_term(piece.in_place, defined=[name.name for name in words.names])
-        is_formula = not isinstance(term, FamilyCall) or term.name == "Density"
-        new = symbols_in(term) - words.names
-        wrt = tuple(new) if is_formula and len(new) == 1 else ()
+        used = (
+            symbols_in(term) if not isinstance(term, FamilyCall) or term.name == "Density" else ()
+        )
+        own = target.origin.variable
+        if not source and len(new := set(used) - words.names) == 1:  # It has no name of its own.
+            wrt = tuple(new)
+        elif own not in used and (old := symbol(own.name.rstrip("'"))) in used:
+            raise ModelError(f"{old.name} is what was observed. Write {own.name} for the new one.")
     return words.about(*(wrt or (target.dummy(),)))
 
 

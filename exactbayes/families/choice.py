@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -141,6 +142,9 @@ class Choice(Distribution):
         if isinstance(values, Data):
             return Span(rational(values.smallest), rational(values.largest), is_discrete=True)
         return Span(Smallest(*values.args), Largest(*values.args), is_discrete=True)
+
+    def values_from(self, end: Expr, step: int) -> Iterator[Expr]:
+        return (self.value_at(rational(k)) for k in range(1, self.count + 1)[::step])
 
     def _rank(self, x: Expr) -> int | None:
         """How many values are at most x, if bisection can tell."""

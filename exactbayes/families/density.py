@@ -193,6 +193,10 @@ class Density(Distribution):
         scope = scope.requiring(self.propriety.finite_if, ImproperError, phrase("A finite total"))
         return super()._value(formula, scope, reason)
 
+    def kernel_at(self, x: Expr, known: Assumptions) -> Kernel:
+        kernel = super().kernel_at(x, known)
+        return kernel * Kernel.where(*kernel.nonzero_at([x], known)) if self.is_discrete else kernel
+
     def density_formula(self, x: Expr) -> Expr:
         return self.unnormalised(x) / self.total
 

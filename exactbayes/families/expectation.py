@@ -37,6 +37,7 @@ from exactbayes.algebra.node import (
     derivative,
     free_symbols,
     fresh_symbol,
+    symbol,
 )
 from exactbayes.algebra.span import projected, stretches
 from exactbayes.algebra.substitution import substitute
@@ -355,8 +356,12 @@ def function_and_variable(law: Law, function: object) -> tuple[Expr, Symbol]:
         raise ModelError('expect needs the function as text, such as "x^2", or in SymPy.')
     formula, own = to_scalar(function, "The function"), law.origin.variable
     new = free_symbols(formula).difference(*map(free_symbols, law.formulas()))
-    if own in new or not new:
-        return formula, own if new else law.dummy(formula)
-    if len(new) > 1:
+    if own in new:
+        return formula, own
+    asked = law.origin.source.asked if law.origin.source else own
+    # In the law of x + y, x is not the variable. Nor is the old y that of a new one.
+    is_a_part = not asked.is_Symbol and depends(asked, *new)
+    is_old = not new and own.name.endswith("'") and depends(formula, symbol(own.name.rstrip("'")))
+    if len(new) > 1 or is_a_part or is_old:
         raise ModelError(f"Write the function in terms of {own.name}, which is the variable here.")
-    return formula, next(iter(new))
+    return formula, next(iter(new)) if new else law.dummy(formula)

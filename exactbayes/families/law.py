@@ -6,14 +6,16 @@ derive the rest from the density, once for all of them.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import count, islice
 from typing import Any, ClassVar, Self
 
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, If, Less
+from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AtMost, Equal, If, Less
 from exactbayes.algebra.elementary import Exp, Floor, Largest, Log
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.kernel import Kernel
@@ -34,7 +36,7 @@ from exactbayes.algebra.root import FirstWhole, Root
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.special import Log1p
 from exactbayes.algebra.substitution import decided, substitute
-from exactbayes.errors import ModelError
+from exactbayes.errors import LimitError, ModelError
 from exactbayes.families.origin import Origin
 from exactbayes.families.parameters import Parameter
 from exactbayes.values.closed_form import decided_by_gap, with_ones_apart
@@ -42,6 +44,7 @@ from exactbayes.values.frozen import Frozen
 from exactbayes.values.scope import NO_SCOPE, Scope
 
 _NO_ORIGIN = Origin()
+_MOST_EMPTY = 1000
 _NEARLY_NOTHING = sympy.Rational(1, 10**6)
 
 
@@ -231,10 +234,9 @@ class Law(Frozen):
 
     def quantile_at(self, below: Expr, above: Expr) -> Expr:
         """For any probability, 0 and 1 too."""
-        span = self.span()
         return branch(
             AtMost(below, ZERO),
-            lambda: span.lower,
+            lambda: self.first_with_mass(self.span().lower, 1),
             lambda: branch(
                 AtMost(above, ZERO),
                 self.greatest_value,
@@ -244,7 +246,20 @@ class Law(Frozen):
 
     def greatest_value(self) -> Expr:
         """The quantile at 1: the support's end, unless a parameter leaves no mass there."""
-        return self.span().upper
+        return self.first_with_mass(self.span().upper, -1)
+
+    def first_with_mass(self, end: Expr, step: int) -> Expr:
+        """A derived span is only known to hold the support."""
+        if self.parameters or not (self.is_discrete and self.is_numeric and end.is_Rational):
+            return end
+        for value in islice(self.values_from(end, step), _MOST_EMPTY):
+            if decided(Equal(self.density_at(value), ZERO)) is not TRUE:
+                return value
+        raise LimitError(f"No mass was found within {_MOST_EMPTY:,} values of the support's end.")
+
+    def values_from(self, end: Expr, step: int) -> Iterator[Expr]:
+        """Of a count: those that it may have, inwards from one end."""
+        return (end + step * k for k in count())
 
     def log_density_at(self, x: Expr) -> Expr:
         return branch(

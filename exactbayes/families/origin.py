@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
-from exactbayes.algebra.node import Symbol, symbol
+from exactbayes.algebra.node import Expr, Symbol, symbol
 from exactbayes.display.steps import DensityOf, Steps
 
 if TYPE_CHECKING:
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 class Source(Protocol):
     """A question put to a posterior, which can be put again with more held fixed."""
+
+    @property
+    def asked(self) -> Expr: ...
 
     def given(self, names: tuple[str, ...], values: dict[str, object]) -> Distribution: ...
 

@@ -126,6 +126,12 @@ class Transformed(Distribution):
             FirstWhole(Less(self.base.sf_formula(u), below), u, span.lower, span.upper)
         )
 
+    def first_with_mass(self, end: Expr, step: int) -> Expr:
+        own, inwards = self.base.span(), step if self._rises else -step
+        start = own.lower if inwards > 0 else own.upper
+        found = self.base.first_with_mass(start, inwards)
+        return end if found == start else self.forward(found)
+
     def expectation(self, function: Expr, x: Symbol, known: Assumptions) -> Expr:
         u = self.base.dummy(function, *self.formulas())
         return self.base.expectation(substitute(function, {x: self.forward(u)}), u, known)

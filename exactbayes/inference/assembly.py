@@ -12,7 +12,7 @@ from exactbayes.algebra.node import Expr, Symbol, free_symbols, free_symbols_of
 from exactbayes.algebra.reasoning_limit import limited_reasoning
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
-from exactbayes.algebra.vectors import entries
+from exactbayes.algebra.vectors import entries, length
 from exactbayes.display.steps import Step
 from exactbayes.families.choice import Choice
 from exactbayes.inference import model_steps, narration
@@ -28,6 +28,7 @@ from exactbayes.inference.observations import Observations
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import used_by
 from exactbayes.inference.simplex import as_gammas, with_free_components, without_last
+from exactbayes.inference.tabulation import with_counts_tabulated
 from exactbayes.inference.validity import nonzero_constants
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
@@ -51,7 +52,7 @@ def assemble(
     Every unknown of the result is a real or a whole number that varies by itself, except that
     those `held` stay as they are written.
     """
-    return _Assembler(observations, questions, held).posterior()
+    return _Assembler(observations.reaching(questions), questions, held).posterior()
 
 
 def assemble_likelihood(observations: Observations, of: Collection[Symbol] = ()) -> Joint:
@@ -141,17 +142,19 @@ class _Assembler:
         prior = self._with_choices_listed(prior)
         prior = eliminate(prior, keep=self._needed_after_the_prior(), worst=Route.CHANGED)
         joint = self._with_data(prior).where(*nonzero_constants(self.data, self.network))
-        joint = joint.with_constant_conditions_stated()
+        joint = joint.with_whole_totals().with_constant_conditions_stated()
         joint = joint.noting(*narration.bayes_rule(joint, prior.kernel, self.data))
         if joint.is_surely_proper and self._is_likelihood_a_probability:
             joint = replace(joint, majorant=replace(prior, deferred=None))
         joint, fixed = with_equalities_solved(self._with_free_components(joint))
         self.questions = [substitute(question, fixed) for question in self.questions]
-        joint = with_deferred_settled(joint).with_ranges_of_counts()
+        joint = with_deferred_settled(joint)
         self.observations.refuse_summarised(joint.kernel.symbols | free_symbols_of(self.questions))
-        for question in self.questions:
-            refuse_undefined(question, joint)
         joint, questions = with_counts_combined(joint, self.questions)
+        joint, questions = with_counts_tabulated(joint, questions, self.held)
+        joint = joint.without_empty_ends(questions).with_ranges_of_counts()
+        for question in questions:
+            refuse_undefined(question, joint)
         return Assembled(joint, tuple(questions), prior.kernel)
 
     def _needed_after_the_prior(self) -> frozenset[Symbol]:
@@ -189,7 +192,8 @@ class _Assembler:
         program = self.network.program
         for name, definition in self.network.definitions.items():
             involved = free_symbols(self.network.expanded(definition.right)) & set(joint.symbols)
-            if len(involved) < 2 or definition.index is not None:
+            is_one_number = definition.index is None and length(definition.right) is None
+            if len(involved) < 2 or not is_one_number:
                 continue
             for x in sorted(involved & program.owner.keys() - self.held, key=str):
                 users = [

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from exactbayes.algebra.node import Symbol, depends, symbol
+from collections import Counter
+from collections.abc import Iterable
+
+from exactbayes.algebra.node import Expr, Symbol, depends, symbol
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_sums_split
+from exactbayes.algebra.vectors import entries, length
 from exactbayes.display.steps import Formula, Step, Steps, phrase
 from exactbayes.errors import (
     ModelError,
@@ -26,8 +30,15 @@ def bayes_factor(first: Posterior, second: Posterior) -> Value:
     """
     if not (isinstance(first, Posterior) and isinstance(second, Posterior)):
         raise ModelError("bayes_factor needs two posteriors, each from Model(...).observe(...).")
-    for y in sorted(first.program.owner.keys() & second.program.owner.keys(), key=str):
-        if _what_is_known(first, y) != _what_is_known(second, y):
+    shared = first.program.owner.keys() & second.program.owner.keys()
+    if _pooled(first, second) != _pooled(second, first):
+        raise ModelError(
+            "A Bayes factor compares models on the same observations, but the two have different "
+            "data."
+        )
+    for y in sorted(shared, key=str):
+        is_in_batches = any(_batches(post, y)[1:] for post in (first, second))
+        if _what_is_known(first, y, is_in_batches) != _what_is_known(second, y, is_in_batches):
             raise ModelError(
                 "A Bayes factor compares models on the same observations, but what was observed "
                 f"of {y.name} differs."
@@ -63,10 +74,35 @@ def _atoms_of(posterior: Posterior, y: Symbol) -> object:
     )
 
 
-def _what_is_known(posterior: Posterior, y: Symbol) -> tuple[object, ...]:
-    program, network = posterior.program, posterior.observations.network
-    about = [fact for fact in program.facts if depends(fact, y)]
-    sizes = {network.plates[y].size} if about and y in network.plates else set()
+def _batches(posterior: Posterior, y: Symbol) -> list[Symbol]:
+    """The variable, and its copies for later data."""
+    return sorted((x for x in posterior.program.owner if x.name.rstrip("'") == y.name), key=str)
+
+
+def _values(posterior: Posterior, names: Iterable[Symbol]) -> Counter[Expr]:
+    given = [posterior.program.given[y] for y in names if y in posterior.program.given]
+    return Counter(x for value in given for x in (entries(value) if length(value) else [value]))
+
+
+def _pooled(posterior: Posterior, other: Posterior) -> Counter[Expr] | None:
+    """The data whose names the other model lacks. None if they may stand there as events."""
+    if posterior.program.facts or other.program.facts:
+        return None
+    own = (
+        y for y in posterior.program.owner if symbol(y.name.rstrip("'")) not in other.program.owner
+    )
+    return _values(posterior, own)
+
+
+def _what_is_known(posterior: Posterior, y: Symbol, is_in_batches: bool) -> tuple[object, ...]:
+    program, network, names = (
+        posterior.program,
+        posterior.observations.network,
+        _batches(posterior, y),
+    )
+    about = [fact for fact in program.facts if depends(fact, *names)]
+    sizes = [network.plates[x].size for x in names if about and x in network.plates]
     constants = {x: v for x, v in network.values.items() if x not in program.owner}
     facts = {with_sums_split(substitute(fact, constants)) for fact in about}
-    return program.given.get(y), y in program.symbolic, facts, sizes
+    values = _values(posterior, names) if is_in_batches else program.given.get(y)
+    return values, program.symbolic.intersection(names), facts, sizes

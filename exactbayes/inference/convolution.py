@@ -64,8 +64,12 @@ def _as_one(
     questions = [replaced(question, swap) for question in questions]
     conditions = (replaced(condition, swap) for condition in joint.kernel.conditions)
     kernel, tables = joint.kernel.factors() * Kernel.where(*conditions), []
+    parents: set[Symbol] = set()
     for x, term in terms.items():
         own, kernel = _apart(kernel, x)
+        parents |= own.symbols & counts - {x}
+        if len(parents) >= _FEWEST_TERMS:  # The weights would be formulas in all of them.
+            return None
         listed = listed_terms(replace(joint, kernel=own), joint.unknown(x), _MOST_VALUES)
         is_tied = own.symbols & {new, *terms} != {x} or any(depends(q, x) for q in questions)
         table = [(substitute(term, {x: k}), weight) for k, weight in listed or ()]

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from exactbayes.algebra.indexed import OverIndex, Summation
+from exactbayes.algebra.indexed import OverIndex
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, symbol, walk
+from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, free_symbols_of
 from exactbayes.algebra.span import Span
-from exactbayes.algebra.substitution import rebuilt, replaced, substitute
+from exactbayes.algebra.substitution import rebuilt, substitute
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
 from exactbayes.errors import ModelError, UnsupportedError
-from exactbayes.inference import model_steps
-from exactbayes.inference.extremes import law_of_extreme
-from exactbayes.inference.grouping import law_of_term
 from exactbayes.inference.observations import Observations
 from exactbayes.inference.plates import Plate
-from exactbayes.inference.totals import law_of_total
-from exactbayes.inference.unknown import Unknown, element_symbol
+from exactbayes.inference.samples import Sample
+from exactbayes.inference.unknown import element_symbol
 from exactbayes.inference.unrolling import MOST_UNROLLED
 from exactbayes.inference.variable import Variable
 
@@ -31,29 +28,60 @@ class Scalars:
 
     def __init__(self, observations: Observations, expressions: Sequence[Expr]) -> None:
         self._observations, self._network = observations, observations.network
-        self._parts = [part for expr in expressions for part in walk(expr)]
         self._elements: dict[tuple[Plate, Expr], set[Symbol]] = {}
-        self._totals: dict[Symbol, Variable] = {}
+        self._statistics: dict[Expr, Expr] = {}
         self.scope = observations.scope
+        self.variables: list[Variable] = []
+        for variable in self._free_samples(free_symbols_of(expressions)):
+            self._name_statistics(variable, expressions)
         self.expressions = [self._rewritten(expr) for expr in expressions]
         self._require_distinct_indices()
         found = [self._at_index(*key, wanted) for key, wanted in self._elements.items()]
-        self.variables = [*self._totals.values(), *(v for _, each in found for v in each)]
+        self.variables += [variable for _, each in found for variable in each]
         self.correction = Kernel.product(kernel for kernel, _ in found)
         """Swaps a plate's integrated term at each such index for the term with its unknowns."""
+
+    @property
+    def has_elements(self) -> bool:
+        return bool(self._elements)
+
+    def _free_samples(self, names: frozenset[Symbol]) -> Iterator[Variable]:
+        """The unknown vectors among these that no datum, and no other vector in play, bears on."""
+        network = self._network
+        vectors = [v for v in network.variables if v.plate and v.unknowns and v.names[0] in names]
+        parents = {v: network.ancestry(v.kernel.symbols - v.symbols) for v in vectors}
+        for variable in vectors:
+            is_parent = any(variable in above for above in parents.values())
+            is_child = any(parent.plate for parent in parents[variable])
+            if not (is_parent or is_child or variable in self._observations.informed):
+                yield variable
+
+    def _name_statistics(self, variable: Variable, expressions: Sequence[Expr]) -> None:
+        (y,), plate = variable.names, variable.plate
+        assert plate
+        uses = list(dict.fromkeys(use for expr in expressions for use in _uses(expr, y)))
+        apart = [use for use in uses if isinstance(use, Element) and use.args[0] == y]
+        statistics = [use for use in uses if use not in apart]
+        if not statistics or any(depends(element, plate.index) for element in apart):
+            return
+        if found := Sample(variable, plate, apart, self._network.known).named(statistics):
+            self.scope = self.scope.requiring(
+                found.needs, UnsupportedError, phrase("The derivation")
+            )
+            self._statistics |= found.values
+            self.variables += found.variables
 
     def _rewritten(self, expr: Expr) -> Expr:
         network = self._network
         latent = [y for y in free_symbols(expr) if y in network.plates and network.is_latent(y)]
         if not latent:
             return expr
+        if expr in self._statistics:
+            return self._rewritten(self._statistics[expr])
         if isinstance(expr, Element) and expr.args[0] in latent:
             return self._element(*expr.args)
         if not isinstance(expr, OverIndex):
             return rebuilt(expr, [self._rewritten(arg) for arg in expr.args])
-        total = self._total(expr, latent[0])
-        if total is not None:
-            return total
         count = expr.upper - expr.lower
         if not count.is_Integer or count > MOST_UNROLLED:
             raise UnsupportedError(f"The distribution of {to_text(expr)} is out of reach.")
@@ -90,31 +118,6 @@ class Scalars:
             apart = self.scope.known.nonzero(first - second)
             self.scope = self.scope.requiring(apart, UnsupportedError, phrase("The derivation"))
 
-    def _total(self, expr: OverIndex, y: Symbol) -> Symbol | None:
-        """Only if one sum or extreme is all that is used of y, and no datum bears on y."""
-        network, plate = self._network, self._network.plates[y]
-        variable = next(v for v in network.variables if v.names == (y,))
-        parents = network.ancestry(variable.kernel.symbols - variable.symbols)
-        term = replaced(expr.body, {Element(y, expr.variable): variable.at})
-        is_plain = expr.limits[1:] == plate.limits[1:] and not depends(term, y, expr.variable)
-        if not is_plain or self._parts.count(y) > self._parts.count(expr):
-            return None
-        if variable in self._observations.informed or any(parent.plate for parent in parents):
-            return None
-        each = law_of_term(variable, term, plate.inside(network.known))
-        if each is None:
-            return None
-        x = symbol(to_text(expr))
-        if isinstance(expr, Summation):
-            law, describe = law_of_total(each, plate, network.known), model_steps.total
-        else:
-            law, describe = law_of_extreme(each, plate, type(expr)), model_steps.extreme
-        if law is None:
-            return None
-        unknown, kernel = Unknown(x, law.is_discrete, law), law.kernel_at(x, network.known)
-        self._totals[x] = Variable((x,), law, x, kernel, (unknown,), steps=(describe(x, law),))
-        return x
-
     def _at_index(
         self, plate: Plate, index: Expr, wanted: set[Symbol]
     ) -> tuple[Kernel, list[Variable]]:
@@ -143,3 +146,11 @@ class Scalars:
             return Kernel(), variables
         priors = Kernel.product(v.kernel.factors() for v in members if v in factor.variables)
         return (factor.each / priors / factor.mass.factors()).substituted(values, known), variables
+
+
+def _uses(expr: Expr, y: Symbol) -> Iterator[Expr]:
+    """The outermost elements, sums, products and extremes that hold the vector."""
+    if isinstance(expr, Element | OverIndex):
+        yield from [expr] if depends(expr, y) else []
+    else:
+        yield from (use for arg in expr.args for use in _uses(arg, y))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import FALSE
@@ -12,6 +13,7 @@ from exactbayes.errors import (
     UnsupportedError,
 )
 from exactbayes.inference.assembly import assemble
+from exactbayes.inference.elements import Scalars
 from exactbayes.inference.factorisation import Factorisation
 from exactbayes.inference.observations import Observations
 from exactbayes.values.value import Value
@@ -19,9 +21,7 @@ from exactbayes.values.value import Value
 
 def evidence(observations: Observations) -> Value:
     if observations.dropped is not None:
-        raise UnsupportedError(
-            "These summaries fix the likelihood only up to a constant; the evidence needs the data."
-        )
+        observations = _with_density_of_summaries(observations)
     joint = assemble(observations).joint
     symbols = set(joint.symbols) | joint.kernel.symbols
     for variable in observations.network.variables:
@@ -48,3 +48,14 @@ def evidence(observations: Observations) -> Value:
         phrase("It is the total of prior times likelihood, constants included."),
     )
     return Value.of(total, found.scope, Steps((*found.steps, last)))
+
+
+def _with_density_of_summaries(observations: Observations) -> Observations:
+    """Where they have a joint distribution of their own, as a normal mean and variance have."""
+    as_events = observations.with_summaries_as_events
+    with suppress(UnsupportedError):
+        if not Scalars(as_events, as_events.events).has_elements:
+            return as_events
+    raise UnsupportedError(
+        "These summaries fix the likelihood only up to a constant; the evidence needs the data."
+    )

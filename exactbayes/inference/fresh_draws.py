@@ -10,6 +10,8 @@ from exactbayes.algebra.node import (
     Expr,
     Symbol,
     depends,
+    free_symbols,
+    free_symbols_of,
     symbol,
     walk,
 )
@@ -100,3 +102,21 @@ def refuse_unclear_parents(program: Program, copied: Collection[Symbol]) -> None
                     f"{x.name} was observed more than once, so give it together with the new "
                     f"{y.name}, in one call."
                 )
+
+
+def refuse_several_batches(program: Program, question: Expr) -> None:
+    """A name means its first batch, which is not what sum(y), or a value given twice, suggests."""
+    totals = free_symbols_of(part for part in walk(question) if isinstance(part, OverIndex))
+    for name in sorted(free_symbols(question), key=str):
+        again = symbol(f"{name.name}'")
+        if name in program.vectors:
+            is_unclear = name in totals and again in program.vectors
+        else:
+            is_unclear = program.given.get(again, program.given.get(name)) != program.given.get(
+                name
+            )
+        if is_unclear:
+            raise UnsupportedError(
+                f"{name.name} came in more than one batch, so it is unclear which is meant. "
+                "Give all the data in one call, or write the number itself."
+            )

@@ -8,23 +8,26 @@ import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import TRUE, AllOf, AtMost, Equal, Less, Whole, conjuncts
-from exactbayes.algebra.indexed import OverIndex, Summation
+from exactbayes.algebra.indexed import ForAll, OverIndex, Summation
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ZERO, Expr, Symbol, depends, derivative, symbol
+from exactbayes.algebra.node import ONE, ZERO, Expr, Symbol, depends, derivative, symbol
 from exactbayes.algebra.rational import simplified
 from exactbayes.algebra.span import Span, stretches
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy
+from exactbayes.algebra.vectors import Vector
 from exactbayes.display.steps import DensityOf, Formula, Step, phrase
 from exactbayes.errors import ModelError, UnsupportedError
 from exactbayes.families.catalogue import integrate_by_families
 from exactbayes.families.density import Density
 from exactbayes.families.distribution import Distribution
 from exactbayes.families.expectation import may_be_infinite
+from exactbayes.families.multinomial import Multinomial
 from exactbayes.families.recognition import distribution_from
 from exactbayes.inference.building import build, symbols_in
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.program import is_random, names_of
+from exactbayes.inference.unknown import element_symbol
 from exactbayes.integration.cases import has_kink
 from exactbayes.integration.maximum import log_slope
 from exactbayes.language import FamilyCall
@@ -51,25 +54,24 @@ def jeffreys_prior(
                 f"Jeffreys() is out of reach where {drawn[0].name} is only partly observed. "
                 "Write the prior with Density."
             )
-    domain = AllOf(*(c.condition for _, law, _ in children for c in law.conditions))
-    domain = AllOf(
-        *(
-            Less(*c.args) if isinstance(c, AtMost) and depends(c, theta) else c
-            for c in conjuncts(domain)
-        )
-    )
-    known = network.known.plus(domain)
-    steps, information = [], ZERO
-    for y, law, plate in children:
-        each, step = _information(law, y, theta, known)
-        information += each if plate is None else Summation(each, *plate.limits)
-        steps.append(step)
+    needs = [
+        (Less(*c.args) if isinstance(c, AtMost) and depends(c, theta) else c, plate)
+        for _, law, plate in children
+        for c in conjuncts(AllOf(*(requirement.condition for requirement in law.conditions)))
+    ]
+    domain = AllOf(*(ForAll(c, *p.limits) if p and depends(c, p.index) else c for c, p in needs))
+    known = network.known.plus(*(condition for condition, _ in needs))
     own = tuple(condition for condition in conjuncts(domain) if depends(condition, theta))
     found = stretches(own, theta, False, known.without(theta))
     if len(found) != 1 or found[0].unsolved is not TRUE:
         raise UnsupportedError(f"The range of {theta.name} could not be worked out for Jeffreys().")
     span = found[0].span
     inside = known.plus(span.surely_contains(theta))
+    steps, information = [], ZERO
+    for y, law, plate in children:
+        each, step = _information(law, y, theta, inside)
+        information += each if plate is None else Summation(each, *plate.limits)
+        steps.append(step)
     kernel = (
         Kernel.of(simplified(information), inside).raised(sympy.S.Half).split(theta)[0].factors()
     )
@@ -116,12 +118,17 @@ def _information(
             f"The Fisher information needs the range of {y.name} not to depend on {theta.name}, "
             f"and {theta.name} to be continuous. Write the prior with Density."
         )
-    kernel = law.kernel_at(y, known)
+    shares = law.shares if isinstance(law, Multinomial) else []
+    # The curvature is linear in a multinomial's counts, so their means can stand for them.
+    means = {element_symbol(y, ONE * k): law.args[0] * p for k, p in enumerate(shares, 1)}
+    kernel = law.kernel_at(Vector(*means) if means else y, known)
     score = log_slope(kernel, theta, known.plus(kernel.condition))
-    curvature = score**2 if has_kink(kernel.formula, theta) else -derivative(score, theta)
-    information = known.refined(
-        law.expectation(tidy(curvature) if has_kink(kernel.formula, theta) else curvature, y, known)
-    )
+    is_smooth = not has_kink(kernel.formula, theta)
+    if means and not is_smooth:
+        raise UnsupportedError(f"Jeffreys() needs the chances of {y.name} to be smooth.")
+    curvature = -derivative(score, theta) if is_smooth else tidy(score**2)
+    mean = substitute(curvature, means) if means else law.expectation(curvature, y, known)
+    information = known.refined(mean)
     if span == Span() and not depends(tidy(substitute(kernel.formula, {y: y + theta})), theta):
         information = substitute(information, {theta: ZERO})  # A shift leaves it as it is.
     if may_be_infinite(information):

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import TRUE, AtMost, conjuncts
+from exactbayes.algebra.conditions import TRUE, AtMost, Equal, Whole, conjuncts
+from exactbayes.algebra.elementary import base_and_exponent
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, rational
+from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, rational, walk
 from exactbayes.algebra.solving import is_bound
 from exactbayes.algebra.span import Span, projected, stretches
 from exactbayes.algebra.vectors import Data, Element
@@ -105,6 +106,26 @@ class Joint:
         moving, fixed = Kernel.where(*self.kernel.conditions).split(*self.symbols)
         scope = self.scope.requiring(fixed.condition, DataError, phrase("What was observed"))
         return replace(self, kernel=self.kernel.factors() * moving, scope=scope)
+
+    def with_whole_totals(self) -> Joint:
+        """Where counts add up to a constant, it states that the constant is whole."""
+        pairs = (c.args for c in self.kernel.conditions if isinstance(c, Equal))
+        sides = (sides for pair in pairs for sides in (pair, pair[::-1]))
+        counts = self.known.plus(*map(Whole, self.counts))
+        return self.where(
+            *(
+                Whole(b)
+                for a, b in sides
+                if not depends(b, *self.symbols) and counts.holds(Whole(a))
+            )
+        )
+
+    def without_empty_ends(self, questions: Sequence[Expr]) -> Joint:
+        """A count at which a factor is 0 is ruled out, or a question's 1/x would cancel that 0."""
+        has_pole = any(
+            base_and_exponent(part)[1].is_negative for q in questions for part in walk(q)
+        )
+        return self.where(*self.kernel.nonzero_at(self.counts, self.known, has_pole))
 
     def own_spans(self, unknown: Unknown) -> list[Span]:
         """Where it may lie, by the conditions that are on it alone."""

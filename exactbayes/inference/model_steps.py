@@ -205,3 +205,8 @@ def total(name: Symbol, law: Distribution) -> Step:
         law,
     )
     return Step("add up", (Formula(name, "~", law),), why)
+
+
+def of_normal_sample(name: Symbol, law: Distribution) -> Step:
+    why = "A normal sample's mean is normal, and its variance is an independent scaled chi-square."
+    return Step("normal sample", (Formula(name, "~", law),), phrase(why))

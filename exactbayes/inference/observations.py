@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from exactbayes.algebra.assumptions import Assumptions
+from exactbayes.algebra.blend import unblended
 from exactbayes.algebra.conditions import FALSE, TRUE, Equal
 from exactbayes.algebra.indexed import ForAll, OverIndex
 from exactbayes.algebra.kernel import Kernel
-from exactbayes.algebra.node import ONE, Expr, Symbol, depends, free_symbols
-from exactbayes.algebra.substitution import rebuilt, substitute
+from exactbayes.algebra.node import ONE, Expr, Symbol, depends, free_symbols, free_symbols_of
+from exactbayes.algebra.substitution import rebuilt, replaced, substitute
+from exactbayes.algebra.tidy import tidy
 from exactbayes.algebra.vectors import Element, Length
 from exactbayes.display.steps import Step
 from exactbayes.display.text import to_text
 from exactbayes.errors import ImproperError, ModelError, UnsupportedError, near_miss
+from exactbayes.families.bernoulli import Bernoulli
 from exactbayes.inference import model_steps
 from exactbayes.inference.elimination import eliminate
 from exactbayes.inference.equalities import with_equalities_solved_by_row
 from exactbayes.inference.factorisation import mass_of_kernel
+from exactbayes.inference.fresh_draws import refuse_several_batches
 from exactbayes.inference.groups import group_likelihood, is_for_groups
 from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.network import Network
@@ -27,7 +31,7 @@ from exactbayes.inference.numeric_core import nested_total
 from exactbayes.inference.plates import Plate
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import Program, seen_name
-from exactbayes.inference.summaries import from_summaries, summaries_in
+from exactbayes.inference.summaries import NoSummary, from_summaries, summaries_in
 from exactbayes.inference.unrolling import MOST_UNROLLED
 from exactbayes.inference.validity import refuse_indexed_scalars
 from exactbayes.inference.variable import Variable
@@ -48,8 +52,9 @@ class PlateFactor:
 
 
 class Observations:
-    def __init__(self, program: Program) -> None:
-        self._summaries = summaries_in(program)
+    def __init__(self, program: Program, *, summaries_are_events: bool = False) -> None:
+        self._program = program
+        self._summaries = {} if summaries_are_events else summaries_in(program)
         events = [fact for fact in program.facts if not depends(fact, *self._summaries)]
         self.network = Network(replace(program, symbolic=program.symbolic.union(self._summaries)))
         refuse_indexed_scalars(self.network, program.expressions)
@@ -59,7 +64,7 @@ class Observations:
         self._normalisers: dict[tuple[Symbol, ...], tuple[Kernel, Expr | None]] = {}
         self._events: dict[Plate | None, list[Expr]] = {}
         for event in events:
-            self._sort_event(self.with_indices(event))
+            self._sort_event(self.with_indices(event, is_event=True))
         observed = (v.names[0] for v in self.network.variables if not v.unknowns)
         self.data = (
             *(y for y in observed if y not in self._summaries),
@@ -68,36 +73,59 @@ class Observations:
         plates = dict.fromkeys(variable.plate for variable in self.informed if variable.plate)
         self.plate_factors = {plate: self._plate_factor(plate) for plate in plates}
 
+    @staticmethod
+    def of(program: Program) -> Observations:
+        try:
+            return Observations(program)
+        except NoSummary:
+            return Observations(program, summaries_are_events=True)
+
     def read(self, text: object, what: str = "A question") -> Expr:
         """A question about the model. It may use the model's names and no others."""
-        expr = self.network.program.read(text, what)
+        expr = self._program.read(text, what)
         self.check_names(expr)
-        self.refuse_summarised(free_symbols(expr))
+        refuse_several_batches(self._program, self.network.inlined(expr))
         return expr
+
+    @cached_property
+    def with_summaries_as_events(self) -> Observations:
+        """The values behind a summary are then unknowns, which is slower and reaches less far."""
+        return Observations(self._program, summaries_are_events=True)
+
+    def reaching(self, questions: Sequence[Expr]) -> Observations:
+        """In a form that can answer questions about the values behind a summary."""
+        network = self.network
+        names = free_symbols_of(map(network.inlined, map(self.with_indices, questions)))
+        hidden = (x for x in names if x in self._summaries or network.is_latent(x))
+        plates = {network.plates[y] for y in self._summaries}
+        is_needed = any(network.plates.get(x) in plates for x in hidden)
+        return self.with_summaries_as_events if is_needed else self
 
     def refuse_summarised(self, needed: frozenset[Symbol]) -> None:
         for y in needed & self._summaries.keys():
-            raise UnsupportedError(
+            raise NoSummary(
                 f"That needs the values of {y.name}, which is known only by summaries; predict "
                 "gives a new one."
             )
 
     def check_names(self, expr: Expr) -> None:
         program = self.network.program
-        names = program.names | program.indices | self.network.size_names
+        names = program.names | self._program.indices | self.network.size_names
         for name in sorted(free_symbols(expr) - names, key=str):
             hint = near_miss(name.name, (known.name for known in names))
             raise ModelError(f"The model has no {name.name}.{hint}")
         refuse_indexed_scalars(self.network, [expr])
 
-    def with_indices(self, expr: Expr) -> Expr:
-        """A vector's bare name stands for any one of its elements."""
-        plates = self.network.plates
-        if expr in plates and expr in self.network.program.owner:
+    def with_indices(self, expr: Expr, is_event: bool = False) -> Expr:
+        """A vector's bare name stands for any one of its elements; in an event, for each."""
+        plates, statement = self.network.plates, self._program.owner.get(expr)
+        if statement and expr in plates:
             return Element(expr, plates[expr].index)
+        if statement and statement.index is not None and is_event:  # It has been written out.
+            return Element(expr, statement.index)
         if isinstance(expr, Element | OverIndex | Length):
             return expr
-        return rebuilt(expr, [self.with_indices(arg) for arg in expr.args])
+        return rebuilt(expr, [self.with_indices(arg, is_event) for arg in expr.args])
 
     @property
     def events(self) -> list[Expr]:
@@ -135,7 +163,7 @@ class Observations:
         """r > c[j], for a list c that is in no plate."""
         for element in _elements_outside_sums(event):
             values, index = element.args
-            if index in self.network.program.indices:
+            if index in self._program.indices:
                 return self._for_every_entry(ForAll(event, index, ONE, Length(values)))
         return event
 
@@ -176,19 +204,33 @@ class Observations:
         if any(variable.unknowns for variable in variables):
             mass, inner_steps = self._without_own_unknowns(plate, each, variables, known)
             steps += [*inner_steps, model_steps.plate_marginal(variables, mass, network.unknowns)]
-        whole = mass.over(plate.limits, known)
+        coin = self._summarised_coin(variables, mass, known)
+        whole = (coin.kernel if coin else mass).over(plate.limits, known)
         if whole.is_zero:
             raise impossible()
         steps += model_steps.plate_product(variables, mass, whole, network.unknowns, known)
         for variable in variables:
             if variable.names[0] in self._summaries:
                 facts = self._summaries[variable.names[0]]
-                found = from_summaries(whole, variable, facts, network, len(variables) == 1)
+                is_alone = bool(coin) or len(variables) == 1
+                found = from_summaries(whole, coin or variable, facts, network, is_alone)
                 whole = found.kernel
                 steps.append(found.step)
                 if found.dropped is not None:
                     self.dropped = found.dropped.union(self.dropped or ())
         return PlateFactor(each, mass, whole, variables, tuple(steps))
+
+    def _summarised_coin(
+        self, variables: tuple[Variable, ...], mass: Kernel, known: Assumptions
+    ) -> Variable | None:
+        """A Bernoulli is one still, once the unknowns of its row are gone. So its sum suffices."""
+        y, *others = [variable for variable in variables if not variable.unknowns] or variables
+        is_mixed = y.names[0] in self._summaries and len(variables) > 1 and not others
+        is_plain = all(v.is_normalised for v in variables) and y.plate not in self._events
+        if not (is_mixed and is_plain and isinstance(y.law, Bernoulli)):
+            return None
+        law = Bernoulli.of(tidy(known.refined(unblended(replaced(mass.expr, {y.at: ONE})))))
+        return replace(y, law=law, kernel=law.kernel_at(y.at, known))
 
     def _without_own_unknowns(
         self, plate: Plate, each: Kernel, variables: tuple[Variable, ...], known: Assumptions

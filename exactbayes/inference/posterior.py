@@ -60,7 +60,7 @@ class Posterior(Shown, Frozen):
     def of(model: Model, program: Program) -> Posterior:
         posterior = object.__new__(Posterior)
         posterior._set(
-            model=model, program=program, observations=Observations(program), _answers={}
+            model=model, program=program, observations=Observations.of(program), _answers={}
         )
         return posterior
 
@@ -129,7 +129,8 @@ class Posterior(Shown, Frozen):
         return found
 
     def _derived(self, written: Expr) -> Distribution:
-        observations, network = self.observations, self.observations.network
+        observations = self.observations.reaching([written])
+        network = observations.network
         expanded = network.expanded(observations.with_indices(written))
         if not any(x in network.unknowns or network.is_latent(x) for x in free_symbols(expanded)):
             hint = " predict gives that of a new one." if written in self.program.owner else ""
@@ -152,13 +153,23 @@ class Posterior(Shown, Frozen):
 
         if isinstance(event, str) and event.count("|") == 1:
             asked, conditions = event.split("|")
-            return self.given(*map(str.strip, between_commas(conditions))).prob(asked)
+            facts = list(map(str.strip, between_commas(conditions)))
+            if self._has_bare_vector(asked) and any(map(self._has_bare_vector, facts)):
+                raise UnsupportedError(
+                    "A vector's bare name is any one element before the bar, but every element "
+                    "after it. Name the elements, as in x[1]."
+                )
+            return self.given(*facts).prob(asked)
         written = self.observations.read(event, "An event")
         chance: Value = self._remembered(
             ("prob", written),
             lambda: posterior_probability(assemble(self.observations, [written]), written),
         )
         return chance.answering(Inquiry(self, "prob", (event,)))
+
+    def _has_bare_vector(self, text: str) -> bool:
+        written = self.program.read(text, "An event")
+        return bool(self.observations.with_indices(written) != written)
 
     def predict(self, name: str, /, **constants: object) -> Distribution:
         """The distribution of one new observation, for which constants may have new values.

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
-from exactbayes.algebra.conditions import FALSE, AllOf, AtMost, Equal, Less, Whole, conjuncts
+from exactbayes.algebra.conditions import (
+    FALSE,
+    AllOf,
+    AtMost,
+    Condition,
+    Equal,
+    Less,
+    Whole,
+    conjuncts,
+)
 from exactbayes.algebra.elementary import Absolute, Log
 from exactbayes.algebra.indexed import (
     ForAll,
@@ -43,6 +52,10 @@ from exactbayes.inference.program import Program, is_random
 from exactbayes.inference.totals import law_of_total
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.collection import log_of
+
+
+class NoSummary(UnsupportedError):
+    """What was said cannot stand in for the data. It may still do as an event."""
 
 
 def summaries_in(program: Program) -> dict[Symbol, list[Expr]]:
@@ -93,7 +106,7 @@ def solved_statistics(
             replaced(replaced(left, values), {still_open[0]: marker}), marker, right, known
         )
         if value is None or (depends(value, y) and len(still_open) == 1):
-            raise UnsupportedError(f"The summary {to_text(left)} is out of reach.")
+            raise NoSummary(f"The summary {to_text(left)} is out of reach.")
         values = {s: replaced(v, {still_open[0]: value}) for s, v in values.items()}
         values[still_open[0]] = tidy(value)
     return values, AllOf(*conditions, *_between_statistics(values, y))
@@ -115,6 +128,19 @@ def _between_statistics(values: dict[Expr, Expr], y: Symbol) -> list[Expr]:
     return [AtMost(ZERO, tidy(gap)) for gap in gaps if not depends(gap, y)]
 
 
+def _within_the_support(
+    values: dict[Expr, Expr], variable: Variable, known: Assumptions
+) -> Iterator[Expr]:
+    """A sum of terms of one sign has that sign, and is at least as large as any of them."""
+    assert variable.plate
+    y, inside = variable.names[0], variable.plate.inside(known).plus(variable.kernel.condition)
+    fixed = {statistic: value for statistic, value in values.items() if not depends(value, y)}
+    for total in (statistic for statistic in fixed if isinstance(statistic, Summation)):
+        sign = inside.direction(substitute(total.body, {total.variable: variable.plate.index})) or 0
+        extreme = (LargestOver if sign > 0 else SmallestOver)(*total.args)
+        yield AtMost(sign * fixed.get(extreme, ZERO), sign * fixed[total])
+
+
 @dataclass(frozen=True)
 class Summarised:
     kernel: Kernel
@@ -130,16 +156,23 @@ def from_summaries(
     y, plate, known = variable.names[0], variable.plate, network.known
     assert plate
     if any(y in other.kernel.symbols for other in network.variables if other is not variable):
-        raise UnsupportedError(f"Other variables depend on {y.name}, so a summary will not do.")
+        raise NoSummary(f"Other variables depend on {y.name}, so a summary will not do.")
     facts = [network.expanded(fact) for fact in written]
     impossible = DataError(
         f"No values of {y.name} that the model allows have {to_text(tuple(written))}."
     )
     if FALSE in facts:  # As the sd of one number is.
         raise impossible
+    if not all(statistics_in(fact, y) for fact in facts):
+        raise NoSummary(f"{y.name} has too few values for a summary.")
     values, consistent = solved_statistics(facts, y, known)
-    kernel, dropped = with_statistics(whole, y, values, network.unknowns, known)
-    kernel *= Kernel.where(consistent)
+    try:
+        kernel, dropped = with_statistics(whole, y, values, network.unknowns, known)
+    except DataError as error:
+        if all(isinstance(statistic.body, Condition) for statistic in values):
+            raise NoSummary(str(error)) from None  # How many of them are 0 is an event.
+        raise
+    kernel *= Kernel.where(consistent, *_within_the_support(values, variable, known))
     if kernel.is_zero:
         raise impossible
     total = with_sums_split(Summation(Element(y, plate.index), *plate.limits))

@@ -2,7 +2,7 @@
 
 import pickle
 from fractions import Fraction
-from math import log, sqrt
+from math import exp, log, sqrt
 
 import pytest
 from scipy import integrate, stats
@@ -213,3 +213,51 @@ def test_a_value_that_makes_the_observed_event_impossible_is_a_data_error(ask):
 )
 def test_a_datum_that_keeps_the_family_by_accident_is_not_conjugacy(text, y, expected):
     assert Model(text).observe(y=y).is_conjugate("p") is expected
+
+
+def test_a_count_that_the_data_rule_out_has_no_part_in_a_mean():
+    weights = {b: stats.poisson.pmf(b, 3) * stats.poisson.pmf(1, b) for b in range(1, 60)}
+    expected = pytest.approx(sum(w / b for b, w in weights.items()) / sum(weights.values()))
+    model = Model("b ~ Poisson(3); y ~ Poisson(b)")
+    assert float(model.observe(y=1)["1/b"].mean()) == expected
+    assert float(model.observe("y")["1/b"].mean().subs(y=1)) == expected
+    assert eb.Density("k/2^k", eb.Integers(0, oo)).expect("1/k") == Fraction(1, 2)
+
+
+def test_the_outermost_quantiles_of_a_count_have_mass():
+    grid = Model("b ~ DiscreteUniform(0, 100); y ~ Binomial(5, b/100)").observe(y=2)
+    assert grid["b"].interval(1) == (1, 99)
+    assert eb.Truncated(eb.Choice([1, 5, 9]), lower=2, upper=7).interval(1) == (5, 5)
+    assert Model("a ~ Truncated(Choice([1, 5, 9]), upper=7)").prior("-a/2").quantile(0) == -2.5
+
+
+def test_jeffreys_prior_with_an_offset_for_each_row():
+    post = Model("t ~ Jeffreys(); y[i] ~ Poisson(t + b[i])").observe(y=[1, 2], b=[1, 3])
+
+    def moment(k):
+        def term(t):
+            return t**k * sqrt(1 / (t + 1) + 1 / (t + 3)) * (t + 1) * (t + 3) ** 2 * exp(-2 * t)
+
+        return integrate.quad(term, -1, 60)[0]
+
+    assert float(post["t"].mean().digits(8)) == pytest.approx(moment(1) / moment(0), rel=1e-6)
+
+
+def test_jeffreys_prior_of_a_multinomial():
+    model = Model("t ~ Jeffreys(); y ~ Multinomial(10, [t^2, 2*t*(1 - t), (1 - t)^2])")
+    assert model.observe(y=[2, 5, 3])["t"] == eb.Beta(9.5, 11.5)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda model: model.observe(y=2)["1 - p"].expect("p"),
+        lambda model: model.observe("y").predict("y").expect("y^2"),
+        lambda model: eb.check(
+            model.observe(y=2).predict("y"), "binomial(5, y)*beta(3 + y, 9 - y)"
+        ),
+    ],
+)
+def test_a_name_of_the_model_is_not_taken_for_another_variable(ask):
+    with pytest.raises(eb.ModelError, match="Write"):
+        ask(Model("p ~ Beta(1, 1); y ~ Binomial(5, p)"))

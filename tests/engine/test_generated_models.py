@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from random import Random
 
+import generated_vectors
 from generated_models import Oracle, generate
 from generated_questions import REFUSALS, outcome, posterior_of, questions
 from hypothesis import assume, given, settings
@@ -40,6 +41,14 @@ def test_every_answer_agrees_with_brute_force(random):
     for label, ask, expected in questions(model, oracle, random):
         verdict, answer = outcome(model, ask, expected)
         assert verdict != "wrong", f"{model}.{label} is {answer}, not {expected}"
+
+
+@FEWER
+@given(RANDOM)
+def test_questions_about_vectors_agree_with_an_exact_oracle(random):
+    for case, question, expected in generated_vectors.cases(random):
+        verdict, answer = generated_vectors.outcome(case, question, expected)
+        assert verdict != "wrong", f"{case}.{question} is {answer}, not {expected}"
 
 
 @FEWER

@@ -102,4 +102,4 @@ def test_a_total_of_draws_that_share_an_unknown():
 def test_too_many_combinations_are_refused():
     dice = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..10")
     with pytest.raises(eb.LimitError, match="combinations"):
-        dice.prior("max(d) - min(d)").var()
+        dice.prior("sum(d[i]*sqrt(i))*max(d)").var()

@@ -1,0 +1,135 @@
+"""Statistics of unknown vectors. Expectations are by hand, by enumeration or from SciPy."""
+
+from fractions import Fraction
+from itertools import product
+from math import comb, log, sqrt
+
+import pytest
+from scipy import integrate, stats
+from sympy import Symbol
+
+import exactbayes as eb
+from exactbayes import Model
+
+NORMAL = "x[i] ~ Normal(m, var=v) for i in 1..n"
+NOISY = "x[i] ~ Normal(0, sd=1) for i in 1..3; y[i] ~ Normal(x[i], sd=1)"
+TESTED = "d[i] ~ Bernoulli({}) for i in 1..{}; k[i] ~ Bernoulli(0.9 if d[i] else 0.2)"
+COUNTS = "r ~ Gamma(2, rate=1); y[i] ~ Poisson(r) for i in 1..n"
+
+
+def near(value):
+    return pytest.approx(float(value.digits(12)), rel=1e-9)
+
+
+def test_the_sampling_distributions_of_a_normal_sample():
+    assert Model(NORMAL).prior("(n - 1)*var(x)/v") == eb.ChiSquared("n - 1")
+    assert Model(NORMAL).prior("(mean(x) - m)/(sd(x)/sqrt(n))") == eb.StudentT("n - 1", 0, 1)
+    two = Model("x[i] ~ Normal(0, sd=1) for i in 1..6; y[j] ~ Normal(1, sd=1) for j in 1..9")
+    assert stats.f.cdf(2, 5, 8) == near(two.prior("var(x)/var(y)").cdf(2))
+    squares = Model(NORMAL, m=3, v=4, n=10).prior("sum(x^2)")
+    assert stats.ncx2.cdf(130 / 4, 10, 10 * 9 / 4) == near(squares.cdf(130))
+
+
+def test_a_variance_needs_two_draws():
+    with pytest.raises(eb.ExactBayesError):
+        Model(NORMAL).prior("sum((x - mean(x))^2)").entropy().subs(n=1, v=1)
+
+
+def test_a_product_of_uniforms():
+    found = Model("u[i] ~ Uniform(0, 1) for i in 1..5").prior("product(u)").cdf(0.01)
+    assert stats.gamma.sf(-log(0.01), 5) == near(found)
+
+
+def test_one_element_beside_the_total_of_many():
+    assert Model("y[i] ~ Poisson(2) for i in 1..500").observe("sum(y) == k")["y[1]"] == eb.Binomial(
+        "k", "1/500"
+    )
+    n = Symbol("n")
+    assert Model(NORMAL, m=0, v=1).prior("x[1] - mean(x)").var() == (n - 1) / n
+    dice = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..3").observe()
+    assert dice.prob("d[1] == 6 | max(d) == 6") == Fraction(36, 6**3 - 5**3)
+
+
+def test_a_total_is_not_independent_of_its_elements_children():
+    assert Model(NOISY).prior("mean(y) - mean(x)").var() == Fraction(1, 3)
+    assert Model(NOISY).observe("y[1] == 2")["sum(x)"].mean() == 1
+    assert Model(NOISY).observe("sum(y) == 2")["sum(x)"].mean() == 1
+    thinned = Model("x[i] ~ Bernoulli(0.5) for i in 1..3; y[i] ~ Bernoulli(x[i]/2)")
+    assert thinned.observe().prob("sum(y) > sum(x)") == 0
+
+
+def test_many_tied_counts_are_tallied():
+    ill = Model(TESTED.format(0.1, 20)).observe("sum(k) == 6")["sum(d)"].mean()
+    assert ill == 6 * Fraction(9, 27) + 14 * Fraction(1, 73)
+    rolls = [roll for roll in product(range(1, 7), repeat=5) if max(roll) - min(roll) <= 2]
+    dice = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..5").observe("max(d) - min(d) <= 2")
+    assert dice.evidence() == Fraction(len(rolls), 6**5)
+    assert dice.prob("sum(d) > 20") == Fraction(sum(sum(roll) > 20 for roll in rolls), len(rolls))
+    assert dice["sum(d)"].mode() == stats.mode([sum(roll) for roll in rolls]).mode
+    with pytest.raises(eb.DataError):
+        dice.given("max(d) > 2*sum(d)").evidence()
+
+
+def test_the_total_of_imperfect_tests_is_sufficient():
+    post = Model("p ~ Beta(1, 1); " + TESTED.format("p", 12)).observe("sum(k) == 5")
+    total, _ = integrate.quad(lambda p: stats.binom.pmf(5, 12, 0.2 + 0.7 * p), 0, 1)
+    assert total == near(post.evidence())
+
+
+def test_how_many_are_zero_is_an_event():
+    def likelihood(r):
+        return stats.binom.pmf(2, 5, stats.poisson.pmf(0, r)) * stats.gamma.pdf(r, 2)
+
+    post = Model(COUNTS).observe("sum(y == 0) == 2", n=5)
+    assert integrate.quad(likelihood, 0, 50)[0] == near(post.evidence())
+
+
+def test_the_evidence_of_a_mean_and_a_standard_deviation_is_their_density():
+    post = Model("m ~ Normal(0, sd=1); y[i] ~ Normal(m, sd=2) for i in 1..10")
+    density = stats.norm.pdf(1, 0, sqrt(1.4)) * stats.chi.pdf(3, 9, scale=2 / 3)
+    assert density == near(post.observe("mean(y) == 1", "sd(y) == 3").evidence())
+
+
+def test_a_summary_of_one_value_or_of_none():
+    post = Model(COUNTS).observe("sum(y) == 5", n=3)
+    assert post.observe("sum(y) == 4", n=1)["r"] == eb.Gamma(11, rate=5)
+    assert Model(COUNTS).observe("sum(y) == 0", n=0)["r"] == eb.Gamma(2, rate=1)
+
+
+def test_summaries_outside_the_support_are_refused():
+    with pytest.raises(eb.DataError, match="No values"):
+        Model(COUNTS).observe("sum(y) == 3", "max(y) == 5", n=3)
+    with pytest.raises(eb.DataError, match="No values"):
+        Model("r ~ Gamma(2, rate=1); y[i] ~ Beta(r, 1) for i in 1..3").observe("sum(log(y)) == 1")
+
+
+def test_a_random_walk():
+    walk = Model("y[i] ~ Normal(y[i - 1] if i > 1 else 0, sd=1) for i in 1..4")
+    assert walk.prior("y[4]") == eb.Normal(0, var=4)
+    assert walk.prior("sum(y)").var() == 16 + 9 + 4 + 1
+
+
+def test_a_name_from_several_batches_is_unclear():
+    post = Model(COUNTS).observe(y=[1, 2]).observe(y=[4, 5])
+    with pytest.raises(eb.UnsupportedError, match="more than one batch"):
+        post.prob("r > max(y)")
+    assert post.predict("sum(y)").mean() == 2 * Fraction(14, 5)
+
+
+def test_a_bare_vector_on_both_sides_of_the_bar_is_unclear():
+    with pytest.raises(eb.UnsupportedError, match="Name the elements"):
+        Model(TESTED.format(0.1, 3)).observe().prob("d == 1 | k == 1")
+
+
+def test_a_bayes_factor_counts_every_batch():
+    batches = Model(COUNTS).observe(y=[1, 2]).observe(y=[3])
+    fixed = Model("y[i] ~ Poisson(1)")
+    together = Model(COUNTS).observe(y=[1, 2, 3]).evidence() / fixed.observe(y=[1, 2, 3]).evidence()
+    assert float(together) == near(eb.bayes_factor(batches, fixed.observe(y=[1, 2, 3])))
+    with pytest.raises(eb.ModelError, match="differs"):
+        eb.bayes_factor(batches, fixed.observe(y=[1, 2]))
+    flat = Model("p ~ Uniform(0, 1); y ~ Binomial(5, p)").observe(y=2)
+    fair = Model("k ~ Binomial(5, 1/2)")
+    assert eb.bayes_factor(flat, fair.observe(k=2)) == Fraction(2**5, 6 * comb(5, 2))
+    with pytest.raises(eb.ModelError, match="different data"):
+        eb.bayes_factor(flat, fair.observe(k=4))

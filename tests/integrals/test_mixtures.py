@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import mpmath
 import pytest
 from arb_oracle import arb, assert_encloses, ball, flint
 from integrand_strategies import x
@@ -156,3 +157,27 @@ def test_a_mixture_whose_integral_converges_has_no_pole():
     # The density of a*b is the integral of 6 (1 - b) phi(x/b - 2), which is finite at 0.
     mode = eb.Model("a ~ Normal(2, sd=1); b ~ Beta(2, 2)").prior("a*b").mode()
     assert float(mode.digits(5)) == 0.54125  # By mpmath: the root of that integral's derivative.
+
+
+def test_a_density_whose_formula_cancels_near_an_end_has_a_mode():
+    model = eb.Model(
+        "mu ~ Normal(0, sd=5); tau ~ Uniform(0, 10); t[j] ~ Normal(mu, sd=tau); "
+        "y[j] ~ Normal(t[j], sd=s[j])"
+    )
+    mode = model.observe(y=[28, 8], s=[15, 10])["t[1]"].mode()
+
+    def slope(place):
+        def given(tau):
+            # Given tau, (t[1], y[1], y[2]) is normal, with 25 in every entry of its covariance.
+            own = mpmath.matrix([[1, 1, 0], [1, 1, 0], [0, 0, 1]]) * tau**2
+            covariance = 25 * mpmath.ones(3) + own + mpmath.diag([0, 225, 100])
+            point = mpmath.matrix([place, 28, 8])
+            pull = mpmath.lu_solve(covariance, point)
+            return (
+                -pull[0] * mpmath.exp(-mpmath.fdot(point, pull) / 2) / mpmath.det(covariance) ** 0.5
+            )
+
+        return mpmath.quad(given, [0, 10], method="gauss-legendre")
+
+    found = float(mode.digits(6))
+    assert slope(found - 1e-5) > 0 > slope(found + 1e-5)

@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, lru_cache
+from operator import attrgetter
 
 import sympy
 
 from exactbayes.algebra.conditions import Condition
 from exactbayes.algebra.data_rows import columns
+from exactbayes.algebra.elementary import Absolute, Floor, Largest, Smallest
 from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
 from exactbayes.algebra.integrand.limits import constant_and_rest, with_values
-from exactbayes.algebra.node import HALF, NOT_FINITE, Binder, Compiled, Expr, Symbol, depends, walk
+from exactbayes.algebra.node import (
+    HALF,
+    NOT_FINITE,
+    Binder,
+    Compiled,
+    Expr,
+    Symbol,
+    depends,
+    free_symbols,
+    rational,
+    walk,
+)
 from exactbayes.algebra.plane.lowering import lowered_range
+from exactbayes.algebra.plane.pilots import piloted
 from exactbayes.algebra.plane.reading import rough_parts
 from exactbayes.algebra.plane.sketches import Sampled, sketched
 from exactbayes.algebra.substitution import rewritten, substitute
-from exactbayes.errors import LimitError, ModelError, UnsupportedError
+from exactbayes.errors import ExactBayesError, LimitError, ModelError, UnsupportedError
 from exactbayes.numerics.enclosure import Enclosure, Exact, Real
 from exactbayes.numerics.plane.double import outer_peaks
 from exactbayes.numerics.plane.entropy import entropy
@@ -31,7 +47,9 @@ from exactbayes.numerics.progress import limited_search
 
 _FIRST_PREC = 28
 _TERMS_KEPT = 24
-_TURNS_OF_ONE_PEAK = 3
+_ROUGH_PLACE_BITS = 24
+_BLENDED = Fraction(2, 3)
+"""exp(-1/s**2), for a spread s of 1.6."""
 _GUARD_BITS = 4
 """Of those that the caller has added, so many are not worth their cost here."""
 
@@ -71,16 +89,38 @@ def _landmarks(body: Expr, x: Symbol, lower: Expr, upper: Expr) -> list[Exact]:
     return sorted(points)
 
 
+def _blends(total: Summation, x: Symbol, place: Real) -> bool:
+    """Whether its terms there are spread so widely over the index that they make no ripples.
+
+    By Poisson's summation formula, smooth terms with a spread of s leave about exp(-20 s**2).
+    """
+    k, ends = total.variable, (total.lower, total.upper)
+    is_smooth = not total.body.has(Condition, Absolute, Floor, Largest, Smallest)
+    is_fixed = all(end.is_Integer or end.is_infinite for end in ends)
+    if not (is_smooth and is_fixed and free_symbols(total) == {x}) or isinstance(place, Enclosure):
+        return False
+    first, last = (None if end.is_infinite else int(end) for end in ends)
+    term = cache(Sampled(sketched(substitute(total.body, {x: rational(place)})), k))
+    with suppress(ExactBayesError):
+        peak = best_whole(term, first, last)
+        if peak not in (first, last):
+            middle = math.floor(Enclosure.of(peak, 64).fractions()[0])
+            before, at, after = (term(middle + step, _FIRST_PREC) for step in (-1, 0, 1))
+            return (before * after / at**2).is_above(_BLENDED)
+    return False
+
+
 @lru_cache(maxsize=16)
 def _profile(body: Expr, x: Symbol, lower: Expr, upper: Expr, by_mass: bool) -> Profile:
     evaluation = Evaluation(CONSTANT_BITS)
     low, high = (None if end in NOT_FINITE else evaluation.value(end) for end in (lower, upper))
-    function, few = Sampled(sketched(body), x), rewritten(body, _thinned)
+    function, few = Sampled(piloted(body), x), rewritten(body, _thinned)
     profile = Profile(function, (low, high), _landmarks(few, x, lower, upper), by_mass)
-    if few != body and len(profile.turns) > _TURNS_OF_ONE_PEAK:  # Each term may have its own.
+    if few != body and not profile.has_one_peak:  # Each term may have its own.
         profile = Profile(function, (low, high), _landmarks(body, x, lower, upper), by_mass)
-    is_mixture = any(_is_over_a_count(part) and depends(part, x) for part in walk(body))
-    if is_mixture and profile.climb_ripples() and by_mass:
+    top = profile.x(max(profile.turns, key=attrgetter("log")).position, _ROUGH_PLACE_BITS)
+    sums = (part for part in walk(body) if _is_over_a_count(part) and depends(part, x))
+    if not all(_blends(total, x, top) for total in sums) and profile.climb_ripples() and by_mass:
         raise UnsupportedError("This highest-density set is out of reach: it has many close peaks.")
     return profile
 
@@ -123,7 +163,7 @@ def estimated_edges(
 ) -> list[Enclosure | Expr]:
     """The ends of the intervals of the highest-density set; `lower` and `upper` as themselves."""
     profile, mass = _profile(density, x, lower, upper, True), Evaluation(prec + 32).value(level)
-    edges = highest_set(profile, Sampled(sketched(cdf), x), mass, prec - _GUARD_BITS)
+    edges = highest_set(profile, Sampled(piloted(cdf), x), mass, prec - _GUARD_BITS)
     return [e if isinstance(e, Enclosure) else upper if e > 0 else lower for e in edges]
 
 

@@ -31,6 +31,8 @@ _MAGNIFICATION = 2
 _NEAR_AN_END = 12
 _RIVAL_DEPTH = 0.7
 _MOST_STENCILS = 60
+_NOISE_BITS = 4
+"""Without them, values only as good as was asked would fail every stencil, however fine."""
 _MOST_CLIMBS = 200
 _RUNGS = (0.023, 0.047, 0.094, 0.19, 0.38, 0.76)
 
@@ -235,7 +237,7 @@ class Profile:
             # On the whole line, a position near zero needs an error that is relative to it.
             size = min(1.0, max(abs(float(centre)), width / 256)) if self.ends == (None,) * 2 else 1
             tolerance = min(size / 2**prec, width / 2**10)
-            needed = math.ceil(math.log2(width / tolerance * width / step / fall))
+            needed = math.ceil(math.log2(width / tolerance * width / step / fall)) + _NOISE_BITS
             bits = FINE_BITS if is_first else max(FINE_BITS, needed)
             places = (self.x(centre + j * Fraction(step), bits + 64) for j in range(-3, 4))
             values = [self.function(x, bits) for x in places]

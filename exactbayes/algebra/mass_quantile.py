@@ -10,7 +10,17 @@ from exactbayes.algebra.evaluation import Evaluation
 from exactbayes.algebra.group_integral import Group
 from exactbayes.algebra.indexed import Summation
 from exactbayes.algebra.integral import Integral
-from exactbayes.algebra.node import Compiled, Expr, Symbol, exact, free_symbols, fresh_symbol, walk
+from exactbayes.algebra.loop_cost import holds_inner_sum
+from exactbayes.algebra.node import (
+    Compiled,
+    Expr,
+    Symbol,
+    depends,
+    exact,
+    free_symbols,
+    fresh_symbol,
+    walk,
+)
 from exactbayes.algebra.root import FirstWhole
 from exactbayes.algebra.series.models import MOST_SUMMANDS
 from exactbayes.numerics.adaptive_sum import own_budget
@@ -29,12 +39,18 @@ def quantile_by_masses(mass: Expr, k: Symbol, lower: Expr, upper: Expr, level: E
     is_numeric = level.is_Rational and lower.is_Integer and (upper.is_Integer or upper.is_infinite)
     if not is_numeric or free_symbols(mass) != {k} or mass.has(Integral, Group):
         return None
-    sums = (p for p in walk(mass) if isinstance(p, Summation) and k in free_symbols(p.body))
-    widths = (total.upper - total.lower for total in sums if k in free_symbols(total))
-    if all(width.is_Integer and width < MOST_SUMMANDS for width in widths):
+    if not any(_is_long_sum(part, k) for part in walk(mass)):
         return None
     x = fresh_symbol("x", mass, k)
     return _ByMasses(AtMost(level, Summation.unfolded(mass, k, lower, x)), x, lower, upper)
+
+
+def _is_long_sum(part: Expr, k: Symbol) -> bool:
+    """With k in its terms, and too many of those for a model of it over a range of k."""
+    if not (isinstance(part, Summation) and holds_inner_sum(part, k) and depends(part.body, k)):
+        return False
+    width = part.upper - part.lower
+    return bool(not width.is_Integer or width >= MOST_SUMMANDS)
 
 
 class _ByMasses(FirstWhole):

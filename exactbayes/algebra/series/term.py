@@ -306,7 +306,8 @@ def series_term(
         expr, index = substitute(expr, {index: _COMMON_INDEX}), _COMMON_INDEX
     if is_endless:
         is_endless = read_factors(expr, index, True).gammas != read_factors(expr, index).gammas
-    slot = _remembered_terms(expr, index, tuple(given), key, is_endless)
+    remembered = _remembered_outer_terms if holds_inner_sum(expr, index) else _remembered_terms
+    slot = remembered(expr, index, tuple(given), key, is_endless)
     for term in slot[0]:
         if prec <= term.prec <= 2 * prec + _ROUGH_PREC:
             return term
@@ -336,7 +337,10 @@ def _nearness_bits(x: Real) -> int:
     return min(max(0, nearness - _PARAMETER_GUARD_BITS // 2), _MOST_NEARNESS_BITS)
 
 
-@lru_cache(maxsize=32)
-def _remembered_terms(*key: object) -> list[tuple[SeriesTerm, ...]]:
-    """A slot for one term at a few precisions."""
+def _slot(*key: object) -> list[tuple[SeriesTerm, ...]]:
+    """For one term at a few precisions."""
     return [()]
+
+
+# Apart, or a term's own inner sums would push it out.
+_remembered_terms, _remembered_outer_terms = (lru_cache(maxsize=32)(_slot) for _ in range(2))

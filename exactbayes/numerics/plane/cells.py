@@ -62,7 +62,7 @@ class _Exhausted(Exception):
 
 
 def on_box(formula: Formula, box: Box) -> Iterator[Verdict]:
-    """Verdicts that add up to that on the whole. The work is at most linear in the data."""
+    """Verdicts that add up to that on the whole. The effort allowed grows with the data."""
     effort: float = _LEAST_EFFORT
 
     def spend(amount: float) -> None:

@@ -27,6 +27,7 @@ Polynomial = dict[tuple[Exact, ...], Exact]
 
 _HIGHEST_POWER = 12
 _MOST_PRODUCTS = 4000
+_MOST_SPREAD_TERMS = 20_000
 
 
 def _collected(terms: Iterable[tuple[tuple[Exact, ...], Exact]]) -> Polynomial:
@@ -171,7 +172,7 @@ def multiplied_out(formula: Formula) -> Formula:
     for term, c in formula.terms():
         factors = term.factors() if term.op is Op.PRODUCT else []
         sums = [base for base, power in factors if base.op is Op.SUM and power == 1]
-        if sums and math.prod(len(base.terms()) for base in sums) <= _MOST_PRODUCTS:
+        if sums and math.prod(len(base.terms()) for base in sums) <= _MOST_SPREAD_TERMS:
             rest = term / sums[0]
             term = multiplied_out(total((rest * part, own) for part, own in sums[0].terms()))
         terms.append((term, c))

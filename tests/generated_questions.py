@@ -95,7 +95,7 @@ def _cut_off(*_):
 
 
 def report(models):
-    """Each model is a list of (group, description, a function that gives a verdict and an answer)."""
+    """Each model is a list of (group, description, a function that gives `outcome`)."""
     counts, asked = Counter(), 0
     signal.signal(signal.SIGVTALRM, _cut_off)
     for trials in filter(None, models):

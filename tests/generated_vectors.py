@@ -35,7 +35,7 @@ def evaluated(text, worlds):
     over |= {"var": partial(np.var, axis=0, ddof=1), "product": partial(np.prod, axis=0)}
     functions = {name: lambda x, f=f: f(np.asarray(x)) for name, f in over.items()}
     python = text.replace("^", "**").replace("[i]", "")
-    return np.asarray(eval(python, functions | worlds), dtype=float)
+    return np.asarray(eval(python, functions | worlds), dtype=float)  # noqa: S307
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Case:
     def answer(self, question):
         early = {} if self.is_late else self.numbers
         post = eb.Model(self.model).observe(*self.facts, **self.values, **early)
-        found = eval(f"post.{question}".replace(".[", "["), {"post": post})
+        found = eval(f"post.{question}".replace(".[", "["), {"post": post})  # noqa: S307
         return found.subs(**self.numbers) if self.is_late else found
 
     def __str__(self):

@@ -43,7 +43,7 @@ class DivergesTo(Condition):
 
     @classmethod
     def in_sympy(cls, total: Expr, sign: Expr) -> Expr:
-        return sympy.Eq(total, sign * sympy.oo, evaluate=False)
+        return sympy.Eq(sympy.Function("diverges_to")(total), sign, evaluate=False)
 
     def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
         raise UnsupportedError("Convergence cannot be decided inside another sum or integral.")
@@ -69,7 +69,8 @@ class Converges(Condition):
 
     @classmethod
     def in_sympy(cls, total: Expr) -> Expr:
-        return sympy.Ne(sympy.Abs(total, evaluate=False), sympy.oo, evaluate=False)
+        # SymPy would decide a comparison with oo at once, and wrongly.
+        return sympy.Eq(sympy.Function("converges")(total), 1, evaluate=False)
 
     def compile(self, evaluation: Evaluation, variables: tuple[Symbol, ...]) -> Compiled:
         raise UnsupportedError("Convergence cannot be decided inside another sum or integral.")

@@ -66,6 +66,7 @@ class _Field:
         self.atoms: list[Expr] = []
         self.leaves: dict[Expr, tuple[int, int]] = {}
         self.work = 0
+        self._sums: dict[Expr, _Product] = {}
         self._find_atoms(expr)
         self.ring = _ring(len(self.atoms))
 
@@ -113,7 +114,9 @@ class _Field:
             position, exponent = self.leaves[expr]
             return Fraction(1), {self.ring.gens[position]: exponent}
         if expr.is_Add:
-            return self._sum([self._read(arg) for arg in expr.args])
+            if expr not in self._sums:
+                self._sums[expr] = self._sum([self._read(arg) for arg in expr.args])
+            return self._sums[expr]
         if expr.is_Pow:
             (coefficient, powers), whole = self._read(expr.base), int(expr.exp)
             return coefficient**whole, {poly: e * whole for poly, e in powers.items()}

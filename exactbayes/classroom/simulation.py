@@ -39,6 +39,8 @@ class Simulation:
         }
 
     def _require_drawable(self, variable: Variable) -> None:
+        if variable.plate and variable.plate.size in self._network.unknowns:
+            raise UnsupportedError(f"The sampler needs the length of {variable.names[0].name}.")
         name = ", ".join(x.name for x in variable.names)
         if variable.law is None and len(variable.unknowns) < len(variable.names):
             raise UnsupportedError(f"Data from the joint Density of {name} cannot be matched.")

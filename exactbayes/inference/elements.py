@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from exactbayes.algebra.indexed import OverIndex
+from exactbayes.algebra.conditions import TRUE, AllOf, AtMost
+from exactbayes.algebra.indexed import LargestOver, OverIndex, SmallestOver, Summation
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, free_symbols_of
 from exactbayes.algebra.span import Span
@@ -32,6 +33,7 @@ class Scalars:
         self._statistics: dict[Expr, Expr] = {}
         self.scope = observations.scope
         self.variables: list[Variable] = []
+        self._refuse_elements_of_unknown_length(expressions)
         for variable in self._free_samples(free_symbols_of(expressions)):
             self._name_statistics(variable, expressions)
         self.expressions = [self._rewritten(expr) for expr in expressions]
@@ -44,6 +46,12 @@ class Scalars:
     @property
     def has_elements(self) -> bool:
         return bool(self._elements)
+
+    def _refuse_elements_of_unknown_length(self, expressions: Sequence[Expr]) -> None:
+        for y, plate in self._network.plates.items():
+            uses = (use for expr in expressions for use in _uses(expr, y))
+            if plate.size in self._network.unknowns and any(isinstance(u, Element) for u in uses):
+                raise UnsupportedError(f"{y.name} has an unknown length, so ask for its sum.")
 
     def _free_samples(self, names: frozenset[Symbol]) -> Iterator[Variable]:
         """The unknown vectors among these that no datum, and no other vector in play, bears on."""
@@ -64,7 +72,18 @@ class Scalars:
         statistics = [use for use in uses if use not in apart]
         if not statistics or any(depends(element, plate.index) for element in apart):
             return
-        if found := Sample(variable, plate, apart, self._network.known).named(statistics):
+        known = self._network.known
+        found = Sample(variable, plate, apart, known).named(statistics)
+        if found and plate.size in self._network.unknowns:
+            # Nothing can be required of an unknown, so each of its values must do.
+            sides = (
+                AtMost(plate.first, plate.size)
+                for s in statistics
+                if s.has(LargestOver, SmallestOver)
+            )
+            valid = AllOf(found.needs, *sides, *(new.law.domain() for new in found.variables))
+            found = replace(found, needs=TRUE) if known.plus(variable.domain).holds(valid) else None
+        if found:
             self.scope = self.scope.requiring(
                 found.needs, UnsupportedError, phrase("The derivation")
             )
@@ -82,10 +101,22 @@ class Scalars:
             return self._element(*expr.args)
         if not isinstance(expr, OverIndex):
             return rebuilt(expr, [self._rewritten(arg) for arg in expr.args])
+        if isinstance(expr, Summation) and expr.upper in network.unknowns:
+            expr = self._to_the_greatest_length(expr)
         count = expr.upper - expr.lower
         if not count.is_Integer or count > MOST_UNROLLED:
             raise UnsupportedError(f"The distribution of {to_text(expr)} is out of reach.")
         return self._rewritten(expr.written_out())
+
+    def _to_the_greatest_length(self, total: Summation) -> OverIndex:
+        """Draws past an unknown length do no harm where nothing is known of them."""
+        network, is_drawn = self._network, AtMost(total.variable, total.upper)
+        most = network.known.constant_ends(total.upper)[1]
+        plates = {network.plates.get(y) for y in free_symbols(total)}
+        if most is None or plates & self._observations.plate_factors.keys():
+            return total
+        whole: OverIndex = Summation.unfolded(is_drawn * total.body, *total.limits[:2], int(most))
+        return whole
 
     def _element(self, name: Symbol, index: Expr) -> Symbol:
         plate = self._network.plates[name]
@@ -99,7 +130,7 @@ class Scalars:
             x in self._network.unknowns or self._network.is_latent(x) for x in free_symbols(index)
         ):
             raise UnsupportedError(f"An unknown index into {name.name} is out of reach.")
-        if index != plate.index:
+        if index != plate.index and plate.size not in self._network.unknowns:
             self.scope = self.scope.requiring(within, ModelError, phrase("The index"))
         self.scope = replace(self.scope, names=self.scope.names | free_symbols(index))
         self._elements.setdefault((plate, index), set()).add(element_symbol(name, plate.index))

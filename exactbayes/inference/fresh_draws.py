@@ -22,6 +22,7 @@ from exactbayes.inference.building import expressions_in
 from exactbayes.inference.program import (
     Program,
     is_random,
+    names_of,
     used_by,
 )
 from exactbayes.language import Statement
@@ -78,6 +79,19 @@ def refuse_numbered(statements: Iterable[Statement]) -> None:
             raise UnsupportedError(
                 f"In {each.where}: {each.index} serves as a number, and a new value has none. "
                 f"Write a covariate such as x[{each.index}] in its place."
+            )
+
+
+def refuse_lagged(statements: Iterable[Statement]) -> None:
+    """One new value of a series would have no value before it."""
+    for each in statements:
+        parts = (part for expr in expressions_in(each.right) for part in walk(expr))
+        own = (p for p in parts if isinstance(p, Element) and p.args[0] in names_of(each))
+        if any(element.args[1] != each.index for element in own):
+            name = each.names[0].rstrip("'")
+            raise UnsupportedError(
+                f"In {each.where}: a new {name} would follow an earlier one. Add a variable for "
+                f"it that reads {name}[n], and ask for that."
             )
 
 

@@ -175,6 +175,8 @@ class Network:
     def _variable(self, statement: Statement) -> Variable:
         names, term = names_of(statement), self.term_of(statement)
         plate = self.plates[names[0]] if statement.index is not None else None
+        if plate:
+            validity.check_unknown_length(self, plate)
         if len(names) > 1:
             return self._joint_density(names, term, plate)
         name, steps = names[0], tuple[Step, ...]()

@@ -190,6 +190,7 @@ class Observations:
         variables = self.network.variables
         used = [variable.kernel.symbols for variable in variables if not variable.unknowns]
         used += [free_symbols(e) for plate, events in self._events.items() if plate for e in events]
+        used += [free_symbols(plate.size) for plate in self._events if plate]
         wanted = self.network.ancestry(frozenset().union(*used))
         return [variable for variable in variables if not variable.unknowns or variable in wanted]
 

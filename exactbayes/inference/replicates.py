@@ -23,6 +23,7 @@ from exactbayes.errors import DataError, UnsupportedError, near_miss
 from exactbayes.inference.building import expressions_in, mapped
 from exactbayes.inference.fresh_draws import (
     drawn_afresh,
+    refuse_lagged,
     refuse_numbered,
     refuse_old_groups,
     refuse_unclear_parents,
@@ -38,6 +39,7 @@ from exactbayes.inference.program import (
     seen_name,
     used_by,
 )
+from exactbayes.inference.validity import is_of_unknown_length
 from exactbayes.language import Statement
 from exactbayes.values.conversion import to_data
 
@@ -125,6 +127,7 @@ def predicting(
             new_values |= {renamed[old]: before[old] for old in kept}
     else:
         refuse_numbered(statements)
+        refuse_lagged(statements)
         statements = tuple(_as_single(each, set(renamed.values())) for each in statements)
         for size in copy.sizes & values.keys() - free_symbols_of(_rights(program.statements)):
             raise DataError(f"This is one new value, so {size.name} has no part. Ask for a sum.")
@@ -156,6 +159,10 @@ def _copied(program: Program, subjects: Iterable[Symbol], changed: Collection[Sy
             copied.update(x for x in _used(statement) if _follows(x, constants, program))
             if statement.index is not None and plates[names_of(statement)[0]].size.is_Symbol:
                 sizes[statement] = plates[names_of(statement)[0]].size
+    for size in (size for size in sizes.values() if is_of_unknown_length(program, size)):
+        raise UnsupportedError(
+            f"It is unclear whether new values come with a new {size.name}. Add variables for them."
+        )
     renamed = {name: _primed(name, program) for name in copied.union(sizes.values())}
 
     def copy(statement: Statement) -> Statement:

@@ -36,6 +36,7 @@ from exactbayes.algebra.node import (
     depends,
     derivative,
     free_symbols,
+    free_symbols_of,
     symbol,
 )
 from exactbayes.algebra.rational import size
@@ -63,7 +64,13 @@ def summaries_in(program: Program) -> dict[Symbol, list[Expr]]:
     open_names = program.owner.keys() - program.given.keys() - program.symbolic
     found = {}
     for y, statement in program.owner.items():
-        if statement.index is not None and is_random(statement) and y not in program.given:
+        is_counted = free_symbols_of(statement.bounds or ()).isdisjoint(open_names)
+        if (
+            statement.index is not None
+            and is_random(statement)
+            and y not in program.given
+            and is_counted
+        ):
             facts = [fact for fact in program.facts if depends(fact, y)]
             if facts and all(_is_summary(fact, y, open_names - {y}) for fact in facts):
                 found[y] = facts
@@ -138,7 +145,8 @@ def _within_the_support(
     for total in (statistic for statistic in fixed if isinstance(statistic, Summation)):
         sign = inside.direction(substitute(total.body, {total.variable: variable.plate.index})) or 0
         extreme = (LargestOver if sign > 0 else SmallestOver)(*total.args)
-        yield AtMost(sign * fixed.get(extreme, ZERO), sign * fixed[total])
+        one: Expr = fixed.get(extreme, ZERO)
+        yield AtMost(sign * one, sign * fixed[total])
 
 
 @dataclass(frozen=True)

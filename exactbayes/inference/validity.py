@@ -43,6 +43,7 @@ from exactbayes.families.choice import Choice
 from exactbayes.families.distribution import Distribution
 from exactbayes.inference.building import parts_of, symbols_in
 from exactbayes.inference.plates import Plate
+from exactbayes.inference.program import Program
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.cases import has_kink
 from exactbayes.language import FamilyCall
@@ -64,11 +65,29 @@ def check_names(network: Network) -> None:
             raise DataError(f"{name.name} must be finite, but it is {to_text(value)}.")
 
 
+def is_of_unknown_length(program: Program, size: Expr) -> bool:
+    return any(x in program.owner and not program.is_observed(x) for x in free_symbols(size))
+
+
+def check_unknown_length(network: Network, plate: Plate) -> None:
+    if is_of_unknown_length(network.program, plate.size):
+        is_a_length = AllOf(Whole(plate.size), AtMost(plate.first - 1, plate.size))
+        if not (plate.size in network.unknowns and network.known.holds(is_a_length)):
+            raise UnsupportedError("An unknown length must be one variable, drawn as a count.")
+
+
 def require_sizes(network: Network) -> None:
     for plate in dict.fromkeys(network.plates.values()):
         size = plate.size
-        if free_symbols(size) & network.program.owner.keys() - network.program.symbolic:
-            raise UnsupportedError(f"The length {to_text(size)} is unknown; observe the data.")
+        if is_of_unknown_length(network.program, size):
+            if plate.vectors - network.program.owner.keys() or any(
+                map(network.program.is_observed, plate.vectors)
+            ):
+                raise UnsupportedError(
+                    f"The length {to_text(size)} is unknown, so no list can go with it. If the "
+                    "data show it, observe it too."
+                )
+            continue
         least = plate.first - 1 if size.is_Number else plate.first
         network.require(AllOf(Whole(size), AtMost(least, size)), DataError, "A number of values")
         for vector in sorted(plate.vectors - network.values.keys(), key=str):
@@ -128,7 +147,11 @@ def restriction(
             continue
         _refuse_real_counts(network, condition, law)
         ancestors = network.ancestry(free_symbols(condition))
-        own = [c for c in data if free_symbols(c) & free_symbols(condition)]
+        own = [
+            c
+            for c in (*data, *_from_earlier_data(network, ancestors))
+            if free_symbols(c) & free_symbols(condition)
+        ]
         failure = _failure(network, condition, ancestors, own, known)
         if ancestors and failure is TRUE and all(parent.is_normalised for parent in ancestors):
             names = " and ".join(x.name for x in sorted(free_symbols(condition), key=str))
@@ -141,6 +164,14 @@ def restriction(
         elif data or failure is not FALSE:
             left.append(condition)
     return Kernel.where(*left)
+
+
+def _from_earlier_data(network: Network, ancestors: list[Variable]) -> Iterator[Expr]:
+    """Once 3 red balls have been drawn, the urn is known to have held that many."""
+    names = frozenset().union(*(variable.symbols for variable in ancestors))
+    observed = (v for v in network.variables if not v.unknowns and not v.plate)
+    others = network.unknowns.keys() - names
+    return (c for v in observed for c in v.kernel.conditions if not depends(c, *others))
 
 
 def _failure(

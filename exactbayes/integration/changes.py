@@ -17,6 +17,7 @@ from exactbayes.algebra.node import (
     Symbol,
     depends,
     derivative,
+    free_symbols,
     fresh_symbol,
     walk,
 )
@@ -97,6 +98,12 @@ def reshapings(kernel: Kernel, x: Symbol, span: Span, known: Assumptions) -> Ite
         if Log(x) in parts:
             side = -1 if known.is_nonnegative(1 - span.upper) else 1
             yield _change(x, u, span, Exp(side * u), side * Log(x), side)
-    lines = (slope_and_offset(part.args[0], x) for part in parts if isinstance(part, Exp))
+    lines = [slope_and_offset(part.args[0], x) for part in parts if isinstance(part, Exp)]
     for slope in dict.fromkeys(line[0] for line in lines if line and line[0].is_Rational):
         yield _change(x, u, span, Log(u) / slope, Exp(slope * x), known.direction(slope))
+    is_whole_line = (span.lower, span.upper) == (-INFINITY, INFINITY)
+    for slope, offset in dict.fromkeys(filter(None, lines)) if is_whole_line else ():
+        is_free = free_symbols(slope * x + offset) <= free_symbols(kernel.formula)  # Of indices.
+        if is_free and not slope.is_Rational and (sign := known.sign(slope)):  # A symbolic scale.
+            old = Log(u) / slope + tidy(-offset / slope)
+            yield Change(x, u, old, Exp(slope * x + offset), sign, Span(ZERO, INFINITY))

@@ -261,3 +261,8 @@ def test_jeffreys_prior_of_a_multinomial():
 def test_a_name_of_the_model_is_not_taken_for_another_variable(ask):
     with pytest.raises(eb.ModelError, match="Write"):
         ask(Model("p ~ Beta(1, 1); y ~ Binomial(5, p)"))
+
+
+def test_sympy_does_not_decide_whether_an_inner_integral_converges():
+    model = Model("s ~ Exponential(rate=1); y ~ Density(exp(-y/s - exp(-y^3/s)))")
+    assert model.observe(y=1).evidence().expr.function != 0

@@ -133,3 +133,41 @@ def test_a_bayes_factor_counts_every_batch():
     assert eb.bayes_factor(flat, fair.observe(k=2)) == Fraction(2**5, 6 * comb(5, 2))
     with pytest.raises(eb.ModelError, match="different data"):
         eb.bayes_factor(flat, fair.observe(k=4))
+
+
+def test_a_sum_of_an_unknown_number_of_draws():
+    eggs = Model("N ~ Poisson(r); x[i] ~ Bernoulli(p) for i in 1..N")
+    assert eggs.prior("sum(x)") == eb.Poisson("p*r")
+    assert Model("N ~ Poisson(2); x[i] ~ Poisson(3) for i in 1..N").prior("sum(x)").var() == 24
+    small = Model("N ~ Poisson(2); x[i] ~ Uniform(0, 1) for i in 1..N").observe("x < 1/2")
+    assert small.evidence() == eb.Value("exp(-1)")
+    dice = Model("N ~ DiscreteUniform(1, 3); x[i] ~ DiscreteUniform(1, 6) for i in 1..N")
+    ways = {n: Fraction(comb(3, n - 1), 6**n) for n in (1, 2, 3)}
+    assert dice.observe("sum(x) == 4").prob("N == 2") == ways[2] / sum(ways.values())
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda post: post["max(x)"],
+        lambda post: post["x[1]"],
+        lambda post: post.predict("sum(x)"),
+        lambda post: eb.rejection_sample(post, 10),
+    ],
+)
+def test_what_an_unknown_length_leaves_undefined_is_refused(ask):
+    with pytest.raises(eb.UnsupportedError):
+        ask(Model("N ~ Poisson(2); x[i] ~ Poisson(1) for i in 1..N").observe("N < 9"))
+
+
+def test_the_next_ball_from_an_urn():
+    urn = Model(
+        "K ~ DiscreteUniform(0, 10); k ~ Hypergeometric(10, K, 4); z ~ Bernoulli((K - k)/6)"
+    )
+    assert urn.observe(k=3).prob("z") == Fraction(3 + 1, 4 + 2)
+
+
+def test_logistic_data_with_an_unknown_scale_are_normalised():
+    model = Model("s ~ Choice([1, 2]); y ~ Density(exp(-y/s)/(1 + exp(-y/s))^2)")
+    one, two = stats.logistic.pdf(3, scale=[1, 2])
+    assert one / (one + two) == near(model.observe(y=3).prob("s == 1"))

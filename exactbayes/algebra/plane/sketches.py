@@ -32,11 +32,11 @@ class SketchedSeries(Summation):
 
 
 def sketched(expr: Expr, with_series: bool = False) -> Expr:
-    """With each integral that has a parameter as a Sketch, and likewise each series if asked."""
-    if not free_symbols(expr) or (isinstance(expr, Summation) and expr.is_over_integrals):
+    """With each integral or sum of integrals that has a parameter sketched; any series if asked."""
+    if not free_symbols(expr) or isinstance(expr, Group):
         return expr
-    if isinstance(expr, Group):
-        return expr
+    if isinstance(expr, Summation) and expr.is_over_integrals:
+        return SketchedSeries(*expr.args)
     if isinstance(expr, Integral):
         return Sketch(*expr.args)
     if with_series and isinstance(expr, Summation) and expr.upper is INFINITY:

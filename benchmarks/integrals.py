@@ -66,6 +66,14 @@ MIXTURES: dict[str, Callable[[], eb.Distribution]] = {
         "b ~ Flat(); v ~ Density(1/v, Reals(0, oo)); z[j] ~ Normal(b, var=v)",
         z=[4.1, 2.2, 6.3, 5.5, 3.9, 7.0],
     )["a - b"],
+    "Odds ratio of two proportions": lambda: observed(
+        "p ~ Beta(1/2, 1/2); q ~ Beta(1/2, 1/2); y ~ Binomial(674, p); z ~ Binomial(680, q)",
+        y=39,
+        z=22,
+    )["q/(1 - q)/(p/(1 - p))"],
+    "Product of two normals": lambda: eb.Model("a ~ Normal(2, sd=1); b ~ Normal(3, sd=1)").prior(
+        "a*b"
+    ),
     "Semi-conjugate normal, a prediction": lambda: observed(
         "m ~ Normal(0, sd=10); v ~ InverseGamma(2, 3); y[i] ~ Normal(m, var=v)"
     ).predict("y"),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from operator import truediv
 from statistics import NormalDist
 
 from exactbayes.numerics.enclosure import Enclosure, Real
-from exactbayes.numerics.roots import Scale
+from exactbayes.numerics.roots import Scale, settling_zeros
 
 _INTERPOLATED = 4
 _MOST_SETBACKS = 2
@@ -38,24 +39,18 @@ class Probits:
         return bool(self._samples) and self._setbacks < _MOST_SETBACKS
 
     def proposal(self, bracket: dict[int, int]) -> int | None:
-        """Neville's zero, of the highest order that still settles."""
+        """A position inside the bracket."""
         heights = sorted(self._samples, key=abs)[:_INTERPOLATED]
         if not self or len(heights) < 2 or abs(heights[0]) < _NEAREST:
             return None
-        column, change = [self._samples[height] for height in heights], math.inf
-        nearest = place = column[0]
-        for order in range(1, len(heights)):
-            column = [
-                near + (far - near) * heights[k] / (heights[k] - heights[k + order])
-                for k, (near, far) in enumerate(zip(column, column[1:], strict=False))
-            ]
-            if not abs(column[0] - place) < change:
-                break
-            place, change = column[0], abs(column[0] - place)
+        places = [self._samples[height] for height in heights]
+        place = list(settling_zeros(places, heights, truediv))[-1][0]
+        if not math.isfinite(place):
+            return None
         if self._is_line:
             position = self._scale.position(Fraction(place))
         else:
-            place = min(max(place, nearest - _LONGEST_STRIDE), nearest + _LONGEST_STRIDE)
+            place = min(max(place, places[0] - _LONGEST_STRIDE), places[0] + _LONGEST_STRIDE)
             position = math.floor(Fraction(place) * (1 << self._scale.bits))
         if not all(sign * position < sign * end for sign, end in bracket.items()):
             return None

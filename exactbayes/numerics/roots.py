@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from itertools import pairwise
+from operator import floordiv
+from typing import TypeAlias, TypeVar
 
 from exactbayes.numerics.enclosure import Enclosure, Real
 
 Sides: TypeAlias = tuple[Real, Real]
 """The function at a point, as the first less the second. Their ratio steers the search."""
+
+N = TypeVar("N", int, float)
 
 GUARD_BITS = 20
 _FARTHEST_LOG_BITS = 62
@@ -88,6 +92,23 @@ def _is_nearly_one(x: Enclosure) -> bool:
     return not x.is_point and x.magnitude() in (0, 1) and abs(float(x) - 1) < 1e-5
 
 
+def settling_zeros(
+    places: list[N], heights: list[N], divide: Callable[[N, N], N]
+) -> Iterator[tuple[N, N]]:
+    """By Neville's interpolation, of rising order, each with its change while that falls."""
+    last = None
+    for order in range(1, len(heights)):
+        previous = places[0]
+        places = [
+            near + divide((far - near) * heights[k], heights[k] - heights[k + order])
+            for k, (near, far) in enumerate(pairwise(places))
+        ]
+        change = abs(places[0] - previous)
+        if last is not None and change > last:
+            return
+        yield places[0], (last := change)
+
+
 class Search:
     """The positions tried so far, and where to try next."""
 
@@ -160,19 +181,11 @@ class Search:
         """Neville's zero of the highest order that stays in the bracket, and its likely error."""
         if len(set(heights)) < len(heights):
             return None
-        column = [position for position, _ in self._samples]
         best = None
-        for order in range(1, len(heights)):
-            previous = column[0]
-            column = [
-                near + (far - near) * heights[k] // (heights[k] - heights[k + order])
-                for k, (near, far) in enumerate(zip(column, column[1:], strict=False))
-            ]
-            change = abs(column[0] - previous)
-            is_inside = all(sign * column[0] <= sign * end for sign, end in self.bracket.items())
-            if not is_inside or (best and change > best[1]):
+        for zero, change in settling_zeros([at for at, _ in self._samples], heights, floordiv):
+            if not all(sign * zero <= sign * end for sign, end in self.bracket.items()):
                 break
-            best = column[0], change
+            best = zero, change
         return best
 
     def proposal(self) -> tuple[int, int | None]:

@@ -9,7 +9,7 @@ from functools import partial
 
 import exactbayes as eb
 from benchmarks.report import forget, seconds, versus, within
-from benchmarks.routes import printed
+from benchmarks.routes import binomial, normals, printed
 
 OBSERVATIONS = 10**6
 VALUES = 10**5
@@ -127,7 +127,23 @@ def unknown_counts() -> None:
             within(f"{label}: {name}, {slowest}", times[slowest], goal=1)
 
 
+def growing_counts() -> None:
+    size = "N ~ Density(1/N, Integers(1, oo)); p ~ Uniform(0, 1); y[i] ~ Binomial(N, p)"
+    for trials in (200, 2_000, 6_000):
+        counts = [binomial(trials, 0.3) for _ in range(5)]
+
+        def interval(counts: list[int] = counts) -> object:
+            return printed(eb.Model(size).observe(y=counts).predict("y").interval(0.95))
+
+        within(f"A new count near {0.3 * trials:.0f}: interval", seconds(interval))
+    blurred = "N ~ Poisson(20); t[i] ~ Binomial(N, 0.4); y[i] ~ Normal(t[i], sd=2)"
+    for rows in (3, 10, 30):
+        work = posterior_mean(blurred, "N", {"y": normals(rows, mean=8, sd=3)})
+        within(f"{rows} counts seen with noise: mean", seconds(work))
+
+
 def run() -> None:
     unknown_counts()
+    growing_counts()
     observations()
     discrete_unknowns()

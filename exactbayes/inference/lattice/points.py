@@ -104,8 +104,8 @@ class Points:
         points, left = self, []
         for part in conjuncts(condition):
             if not depends(part, self.variables[-1]):
-                holds = self.test(part)
-                points = points._with([row for row in points.rows if holds(row[0])])
+                holds, any_last = self.test(part), self.axis[0]
+                points = points._with([row for row in points.rows if holds((*row[0], any_last))])
             elif (bounded := points._bounded(part)) is not None:
                 points = bounded
             else:
@@ -145,7 +145,6 @@ class Points:
             failing = {k for k in self.positions() if not holds((*any_start, axis[k]))}
             if not failing:
                 return self
-            _require_few(len(self))
             return self._with([(s, [k for k in row if k not in failing]) for s, row in self.rows])
         _require_few(len(self))
         return self._with([(s, [k for k in row if holds((*s, axis[k]))]) for s, row in self.rows])

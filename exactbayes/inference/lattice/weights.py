@@ -1,8 +1,8 @@
 """A kernel's value at each point of a grid.
 
-A factor in one variable is evaluated once for each value on its axis, by a recurrence where the
-values are consecutive whole numbers. A power whose exponent is linear along a row is a geometric
-sequence there. So most points cost two multiplications.
+A factor in one variable is evaluated once for each value on its axis; along the rows, by a
+recurrence where the values are consecutive whole numbers. A power whose exponent is linear along a
+row is a geometric sequence there. So most points cost two multiplications.
 """
 
 from __future__ import annotations
@@ -112,14 +112,15 @@ class Weights:
                 evaluation.function(expr, points.variables)
                 for expr in (across * geometric, ratio, mixed)
             )
-            is_even = [False, *(gap == self._step for gap in self._gaps)]
+            gaps = (b - a for a, b in itertools.pairwise(points.axis))
+            is_one_step_on = [False, *(gap == self._step for gap in gaps)]
             for start, positions in points.rows:
                 row_ratio = _defined(ratio_at, start)
                 running: Real = 0
                 previous = -2
                 for k in positions:
                     point = (*start, points.axis[k])
-                    if k != previous + 1 or not is_even[k] or row_ratio is None:
+                    if k != previous + 1 or not is_one_step_on[k] or row_ratio is None:
                         first = _defined(first_at, point)
                         running, previous = (0, -2) if first is None else (first, k)
                     else:
@@ -131,10 +132,6 @@ class Weights:
                         yield self._at_singular(point, evaluation, work)
                     else:
                         yield running * own if mixed is ONE else running * own * rest
-
-    @property
-    def _gaps(self) -> list[Real]:
-        return [b - a for a, b in itertools.pairwise(self.points.axis)]
 
     @property
     def _step(self) -> Exact:

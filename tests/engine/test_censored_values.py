@@ -1,20 +1,16 @@
-"""Observed values of functions that have atoms, kinks or two branches. Expectations are by hand."""
+"""Observed values of functions that have atoms, kinks or two branches. By hand, or from SciPy."""
 
 from fractions import Fraction
 from math import exp, sqrt
 
 import pytest
-from scipy import integrate, stats
+from quadrature_oracle import average
+from scipy import stats
 
 import exactbayes as eb
 from exactbayes import Model
 
 LIFETIMES = "r ~ Gamma(2, rate=1); z[i] ~ Exponential(rate=r); y[i] = min(z[i], c[i])"
-
-
-def mean_under(weight):
-    first, total = (integrate.quad(lambda m, k=k: m**k * weight(m), -12, 12)[0] for k in (1, 0))
-    return pytest.approx(first / total, rel=1e-8)
 
 
 @pytest.mark.parametrize(("seen", "shape"), [(2, 3), (3, 2)])
@@ -42,16 +38,19 @@ def test_tobit_data():
     post = Model("m ~ Flat(); z[i] ~ Normal(m, sd=1); y[i] = max(z[i], 0)").observe(
         y=[0, 1, 2.5, 0]
     )
-    assert float(post["m"].mean()) == mean_under(
-        lambda m: stats.norm.cdf(-m) ** 2 * stats.norm.pdf([1, 2.5], m).prod()
+    assert float(post["m"].mean()) == average(
+        lambda m: m, lambda m: stats.norm.cdf(-m) ** 2 * stats.norm.pdf([1, 2.5], m).prod(), -12, 12
     )
 
 
 def test_probit_data_through_their_latent_values():
     model = Model("b ~ Normal(0, sd=2); z[i] ~ Normal(b*x[i], sd=1); y[i] = z[i] > 0")
     post = model.observe(y=[0, 1, 0], x=[-1, 2, 0.2])
-    assert float(post["b"].mean()) == mean_under(
-        lambda b: stats.norm.pdf(b, 0, 2) * stats.norm.cdf([b, 2 * b, -0.2 * b]).prod()
+    assert float(post["b"].mean()) == average(
+        lambda b: b,
+        lambda b: stats.norm.pdf(b, 0, 2) * stats.norm.cdf([b, 2 * b, -0.2 * b]).prod(),
+        -12,
+        12,
     )
 
 
@@ -78,16 +77,6 @@ def test_a_spike_and_slab_keeps_its_atom(effect):
     assert post.given(m=1).prob("h") == 1
 
 
-def test_any_catch_rules_out_a_population_smaller_than_the_sample():
-    def size(least):
-        model = Model(f"N ~ DiscreteUniform({least}, 90); k ~ Hypergeometric(N, 20, 30)")
-        return model.observe(k=4)["N"].mean()
-
-    weights = {n: stats.hypergeom.pmf(4, n, 20, 30) for n in range(46, 91)}
-    expected = sum(n * w for n, w in weights.items()) / sum(weights.values())
-    assert float(size(1)) == pytest.approx(expected)
-
-
 def test_a_quantile_may_be_an_atom():
     law = Model("t ~ Normal(1, sd=1)").prior("max(t, 0)")
     assert law.quantile(0.15).expr == 0
@@ -98,7 +87,7 @@ def test_a_quantile_may_be_an_atom():
 
 def test_a_shared_count_that_may_flatten_every_row_is_refused():
     model = Model("h ~ Bernoulli(1/2); z[i] ~ Normal(2, sd=1); y[i] = h*z[i]")
-    with pytest.raises(eb.UnsupportedError):
+    with pytest.raises(eb.UnsupportedError, match="could not be solved"):
         model.observe(y=[0, 0])
 
 

@@ -10,7 +10,8 @@ from math import exp, lgamma
 
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from quadrature_oracle import average
+from scipy import stats
 
 import exactbayes as eb
 from exactbayes import Model
@@ -18,15 +19,8 @@ from exactbayes import Model
 SCALE = "Density(1/{0}, Reals(0, oo))".format
 
 
-def near(expected, rel=1e-9):
-    return pytest.approx(expected, rel=rel)
-
-
-def average(function, weight, lower, upper):
-    def total(body):
-        return integrate.quad(body, lower, upper, epsabs=0, epsrel=1e-11, limit=200)[0]
-
-    return total(lambda x: function(x) * weight(x)) / total(weight)
+def near(expected):
+    return pytest.approx(expected, rel=1e-9)
 
 
 def test_bda_1_1_two_normal_hypotheses():
@@ -130,7 +124,7 @@ def test_bda_3_2_a_shift_between_two_polls():
         b ~ Dirichlet([1, 1, 1]); after  ~ Multinomial(639, b)
     """).observe(before=[294, 307, 38], after=[288, 332, 19])
     expected = average(stats.beta(289, 333).sf, stats.beta(295, 308).pdf, 0.3, 0.7)
-    assert float(post.prob("b[1]/(b[1] + b[2]) > a[1]/(a[1] + a[2])")) == near(expected)
+    assert float(post.prob("b[1]/(b[1] + b[2]) > a[1]/(a[1] + a[2])")) == expected
 
 
 def test_bda_3_3_a_mean_from_its_summaries():
@@ -184,7 +178,7 @@ def test_hoff_3_3_tumour_counts():
     expected = stats.nbinom.pmf(k, 125, 14 / 15) @ stats.nbinom.sf(k, 237, 20 / 21)
     assert float(post.prob("next_b < next_a")) == near(expected)
     rates = average(stats.gamma(125, scale=1 / 14).cdf, stats.gamma(237, scale=1 / 20).pdf, 5, 20)
-    assert float(post.prob("B < A")) == near(rates)
+    assert float(post.prob("B < A")) == rates
 
 
 def test_hoff_3_4_a_mixture_written_as_a_density():
@@ -194,7 +188,7 @@ def test_hoff_3_4_a_mixture_written_as_a_density():
     expected = average(
         lambda t: t, lambda t: (3 * (1 - t) ** 6 + t**6) * t**16 * (1 - t) ** 29, 0, 1
     )
-    assert float(theta.mean()) == near(expected)
+    assert float(theta.mean()) == expected
 
 
 def test_hoff_3_9_the_galenshore_family():
@@ -250,7 +244,7 @@ def test_think_bayes_the_world_cup():
 def test_think_bayes_randomised_response():
     post = Model("x ~ Uniform(0, 1); yes ~ Binomial(100, 1/2 + x/2)").observe(yes=80)
     expected = average(lambda x: x, lambda x: stats.binom.pmf(80, 100, (1 + x) / 2), 0, 1)
-    assert float(post["x"].mean()) == near(expected)
+    assert float(post["x"].mean()) == expected
 
 
 def test_think_bayes_the_lincoln_index():

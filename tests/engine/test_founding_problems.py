@@ -1,6 +1,7 @@
 """A binomial with unknown N, and a first homework."""
 
 from fractions import Fraction
+from functools import partial
 from math import comb, factorial, prod
 
 import mpmath
@@ -24,6 +25,13 @@ def term(size, counts):
     total, trials = sum(counts), len(counts) * size
     beta = Fraction(factorial(total) * factorial(trials - total), factorial(trials + 1))
     return prod(comb(size, y) for y in counts) * beta / size
+
+
+def smooth_term(size, counts):
+    """The same, for a real size."""
+    total, trials = sum(counts), len(counts) * size
+    beta = mpmath.beta(total + 1, trials - total + 1)
+    return prod(mpmath.binomial(size, y) for y in counts) * beta / size
 
 
 def rules(steps):
@@ -50,11 +58,7 @@ def test_the_masses_are_those_derived_by_hand(counts):
 def test_the_tail_agrees_with_richardson_extrapolation():
     counts = [3, 1, 4]
     with mpmath.workdps(60):
-
-        def each(size):
-            exact = term(int(size), counts)
-            return mpmath.mpf(exact.numerator) / exact.denominator
-
+        each = partial(smooth_term, counts=counts)
         expected = 1 - sum(map(each, range(4, 11))) / mpmath.nsum(each, [4, mpmath.inf])
         chance = eb.Model(UNKNOWN_N).observe(y=counts).prob("N > 10")
         assert abs(mpmath.mpf(str(chance.digits(40))) - expected) < 1e-30
@@ -71,7 +75,12 @@ def test_the_posterior_is_proper_and_its_mean_infinite():
 def test_a_far_quantile_is_where_the_tail_crosses():
     size = eb.Model(UNKNOWN_N).observe(y=WATERBUCK)["N"]
     far = size.isf(1e-7)
-    assert far > 10**8
+    # Far out the term is c/N^2, so the mass beyond N is c/N.
+    with mpmath.workdps(40):
+        c = 10**24 * smooth_term(10**12, WATERBUCK)
+        head = sum(smooth_term(n, WATERBUCK) for n in range(72, 500))
+        rest = mpmath.quad(lambda n: smooth_term(n, WATERBUCK), [499.5, 10**4, 10**8, 10**12])
+    assert float(far) == pytest.approx(float(c / (head + rest)) / 1e-7, rel=1e-5)
     assert size.sf(far) <= 1e-7 < size.sf(far - 1)
 
 

@@ -1,10 +1,12 @@
-"""Extremes, squares and ratios of several unknowns. Expectations are by hand, or from SciPy."""
+"""Extremes, totals and ratios of several unknowns. Expectations are by hand, or from SciPy."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
-from scipy import integrate, special, stats
+from quadrature_oracle import area
+from scipy import special, stats
 
 import exactbayes as eb
 from exactbayes import Model
@@ -14,10 +16,6 @@ from exactbayes.algebra.special import NormalCdf
 
 NORMALS = "x ~ Normal(0, sd=1); y ~ Normal(0, sd=1); z ~ Normal(0, sd=1)"
 TABLE = Model("p ~ Dirichlet([1, 1, 1, 1]); y ~ Multinomial(29, p)").observe(y=[10, 4, 3, 12])
-
-
-def area(function, lower, upper):
-    return pytest.approx(integrate.quad(function, lower, upper, epsrel=1e-11)[0], rel=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -89,24 +87,6 @@ def test_components_keep_their_scale_where_it_matters():
     assert TABLE["p[1] + p[2] + p[3]"].mean() == Fraction(20, 33)
 
 
-def test_a_mean_that_the_prior_has_stays_finite_under_counts():
-    model = Model(
-        "w ~ Beta(1, 1); r ~ Gamma(2, rate=1); z[i] ~ Bernoulli(w); y[i] ~ Poisson(r*z[i])"
-    )
-    post = model.observe(y=[0, 0, 3, 2, 0, 4])
-    # (1 - w + w exp(-r))^3 multiplied out, with k of the zeros from the Poisson.
-    k = np.arange(4)
-    weights = special.comb(3, k) * special.beta(4 + k, 4 - k) / (4.0 + k) ** 11
-    expected = np.average(11 / (4 + k), weights=weights)
-    assert float(post["r"].mean().digits(6)) == pytest.approx(expected, rel=1e-5)
-
-
-def test_the_reciprocal_of_a_normal_has_a_branch_on_each_side():
-    law = Model("t ~ Normal(1, sd=1)").prior("1/t")
-    for x in (-2, 0.5):
-        assert float(law.pdf(x)) == pytest.approx(stats.norm.pdf(1 / x, 1) / x**2)
-
-
 def test_a_total_of_a_function_of_each_draw():
     squares = Model("y[i] ~ Normal(m, var=v) for i in 1..n").prior("sum((y - m)^2)/v")
     assert squares.as_family(eb.ChiSquared) == eb.ChiSquared("n")
@@ -141,3 +121,26 @@ def test_the_mean_of_a_normal_cdf_under_a_normal():
     assert float(eb.Value.of(mean)) == area(
         lambda t: stats.norm.cdf(3 * t - 1) * stats.norm.pdf(t, 1, 2), -20, 20
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "function"),
+    [("sum(d)", sum), ("max(d)", max), ("sum(d) - min(d)", lambda d: sum(d) - min(d))],
+)
+def test_functions_of_several_dice(question, function):
+    values = list(map(function, product(range(1, 7), repeat=4)))
+    found = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..4").prior(question)
+    assert found.pmf(5) == Fraction(values.count(5), len(values))
+    assert found.mean() == Fraction(sum(values), len(values))
+
+
+def test_a_total_of_draws_that_share_an_unknown():
+    post = Model("t ~ Beta(1, 1); y[i] ~ Bernoulli(t) for i in 1..10").observe("y[1] == 1")
+    # The other nine total k with probability (k + 1)/55.
+    assert post.prob("sum(y) >= 5") == Fraction(sum(range(5, 11)), 55)
+
+
+def test_too_many_combinations_are_refused():
+    dice = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..10")
+    with pytest.raises(eb.LimitError, match="combinations"):
+        dice.prior("sum(d[i]*sqrt(i))*max(d)").var()

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from quadrature_oracle import average
+from scipy import stats
 
 import exactbayes as eb
 from exactbayes import Model
@@ -11,13 +12,6 @@ GROUPS = 12
 GROUP = np.array([*range(1, GROUPS + 1)] * 2 + [1, 2, 2])
 Y = (7 * np.arange(len(GROUP))) % 11 + GROUP
 DESIGN = np.eye(GROUPS)[GROUP - 1]
-
-
-def average(function, weight, upper):
-    def total(body):
-        return integrate.quad(body, 0, upper, epsabs=0, epsrel=1e-10)[0]
-
-    return pytest.approx(total(lambda x: function(x) * weight(x)) / total(weight), rel=1e-8)
 
 
 def test_a_contrast_under_a_conjugate_prior():
@@ -51,6 +45,7 @@ def test_one_group_of_a_normal_hierarchy():
     assert float(model.observe(g=GROUP, y=Y)["b[1]"].mean()) == average(
         lambda tau: covariances(tau)[0] @ np.linalg.solve(covariances(tau)[1], Y),
         lambda tau: stats.multivariate_normal.pdf(Y, cov=covariances(tau)[1]),
+        0,
         20,
     )
 
@@ -65,6 +60,7 @@ def test_one_group_of_a_poisson_hierarchy():
     assert float(model.observe(g=GROUP, y=Y)["a[2]"].mean()) == average(
         lambda c: (2 + totals[1]) / (c + sizes[1]),
         lambda c: np.exp(-c) * stats.nbinom.pmf(totals, 2, c / (c + sizes)).prod(),
+        0,
         3,
     )
 

@@ -1,7 +1,6 @@
 """Second batches, predictions, and what is known by a summary."""
 
 from fractions import Fraction
-from itertools import product
 from math import exp
 
 import pytest
@@ -82,24 +81,20 @@ def test_the_priors_worth_does_not_depend_on_how_the_data_came(text, facts, valu
     assert Model(text).observe(*facts, **values).shrinkage(name).prior_sample_size == worth
 
 
-@pytest.mark.parametrize(
-    ("question", "function"),
-    [("sum(d)", sum), ("max(d)", max), ("sum(d) - min(d)", lambda d: sum(d) - min(d))],
-)
-def test_functions_of_several_dice(question, function):
-    values = list(map(function, product(range(1, 7), repeat=4)))
-    found = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..4").prior(question)
-    assert found.pmf(5) == Fraction(values.count(5), len(values))
-    assert found.mean() == Fraction(sum(values), len(values))
+def test_new_values_are_refused_where_their_index_or_group_matters():
+    trend = Model("b ~ Normal(0, sd=1); y[i] ~ Normal(b*i, sd=1)").observe(y=[1, 2])
+    groups = Model("t[j] ~ Gamma(1, rate=1); y[j] ~ Poisson(t[j])").observe(y=[0, 5])
+    for ask in (lambda: trend.observe(y=[3]), lambda: trend.predict("y")):
+        with pytest.raises(eb.UnsupportedError, match="serves as a number"):
+            ask()
+    with pytest.raises(eb.UnsupportedError, match="same group"):
+        groups.predict("y[2]")
 
 
-def test_a_total_of_draws_that_share_an_unknown():
-    post = Model("t ~ Beta(1, 1); y[i] ~ Bernoulli(t) for i in 1..10").observe("y[1] == 1")
-    # The other nine total k with probability (k + 1)/55.
-    assert post.prob("sum(y) >= 5") == Fraction(sum(range(5, 11)), 55)
-
-
-def test_too_many_combinations_are_refused():
-    dice = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..10")
-    with pytest.raises(eb.LimitError, match="combinations"):
-        dice.prior("sum(d[i]*sqrt(i))*max(d)").var()
+def test_a_child_needs_to_know_which_parent_it_has():
+    chain = Model("r ~ Normal(0, sd=1); a ~ Normal(r, sd=1); b ~ Normal(a + r, sd=1)")
+    first = chain.observe(a=1, b=3)
+    # Each a, and each b - a, is one reading of r.
+    assert first.observe(a=0, b=1)["r"].mean() == Fraction(1 + 2 + 0 + 1, 5)
+    with pytest.raises(eb.UnsupportedError, match="more than once"):
+        first.observe(a=0).observe(b=1)

@@ -6,6 +6,7 @@ from math import comb, pi
 
 import numpy as np
 import pytest
+from quadrature_oracle import average
 from scipy import stats
 
 import exactbayes as eb
@@ -131,35 +132,6 @@ def test_jeffreys_prior_for_a_proportion():
 
 
 @pytest.mark.parametrize(
-    ("text", "data", "verdict"),
-    [
-        ("m ~ Flat(); y[i] ~ Bernoulli(expit(m))", {"y": [1, 1]}, False),
-        ("m ~ Flat(); y[i] ~ Bernoulli(expit(m))", {"y": [1, 0]}, True),
-        ("m ~ Flat(); s ~ Density(1/s, Reals(0, oo)); y[i] ~ Normal(m, sd=s)", {"y": [1]}, False),
-        (
-            "m ~ Flat(); s ~ Density(1/s, Reals(0, oo)); y[i] ~ Normal(m, sd=s)",
-            {"y": [2, 2]},
-            False,
-        ),
-        ("m ~ Flat(); s ~ Density(1/s, Reals(0, oo)); y[i] ~ Normal(m, sd=s)", {"y": [1, 2]}, True),
-        ("b ~ Flat(); y[i] ~ Normal(b*x[i], sd=1)", {"y": [1, 2], "x": [0, 0]}, False),
-        ("N ~ Density(1, Integers(1, oo)); y[i] ~ DiscreteUniform(1, N)", {"y": [7]}, False),
-        ("N ~ Density(1, Integers(1, oo)); y[i] ~ DiscreteUniform(1, N)", {"y": [7, 2]}, True),
-    ],
-)
-def test_propriety_is_decided(text, data, verdict):
-    assert Model(text).observe(**data).is_proper is verdict
-
-
-def test_propriety_that_depends_on_symbols_is_stated_and_checked():
-    post = Model("p ~ Density(1/(p*(1 - p)), Reals(0, 1)); y ~ Binomial(n, p)").observe("y")
-    assert post.is_proper is None
-    assert "proper if 0 < y < n" in str(post.steps())
-    with pytest.raises(eb.ImproperError):
-        post["p"].mean().subs(y=0, n=3)
-
-
-@pytest.mark.parametrize(
     ("action", "error", "message"),
     [
         (lambda: Model("p ~ Betta(1, 1)"), eb.ModelError, "line 1.*Did you mean Beta"),
@@ -229,14 +201,6 @@ def test_a_dirichlet_of_many_components_goes_in_one_integral():
     assert len(share.steps()) < 10
 
 
-def test_jeffreys_prior_for_a_location_is_flat():
-    flat, derived = (
-        Model(f"t ~ {prior}(); y[i] ~ Cauchy(t, 1)").observe(y=[1, 2, 4])["t"].mean().digits(15)
-        for prior in ("Flat", "Jeffreys")
-    )
-    assert derived == flat
-
-
 def test_censoring_at_a_symbol_adds_it_to_the_exposure():
     model = Model("r ~ Gamma(a, rate=b); c[j] ~ Exponential(rate=r) for j in 1..m")
     assert model.observe("c[j] > T")["r"] == eb.Gamma("a", rate="b + m*max(0, T)")
@@ -245,3 +209,23 @@ def test_censoring_at_a_symbol_adds_it_to_the_exposure():
 def test_counts_thinned_at_each_index_are_poisson_again():
     model = Model("r ~ Gamma(3, rate=2); N[i] ~ Poisson(r); y[i] ~ Binomial(N[i], 0.1)")
     assert model.observe(y=[1, 0, 1])["r"] == eb.Gamma(5, rate=2.3)
+
+
+def test_any_catch_rules_out_a_population_smaller_than_the_sample():
+    post = Model("N ~ DiscreteUniform(1, 90); k ~ Hypergeometric(N, 20, 30)").observe(k=4)
+    weights = {n: stats.hypergeom.pmf(4, n, 20, 30) for n in range(46, 91)}
+    expected = sum(n * w for n, w in weights.items()) / sum(weights.values())
+    assert float(post["N"].mean()) == pytest.approx(expected)
+
+
+def test_the_reciprocal_of_a_normal_has_a_branch_on_each_side():
+    law = Model("t ~ Normal(1, sd=1)").prior("1/t")
+    for x in (-2, 0.5):
+        assert float(law.pdf(x)) == pytest.approx(stats.norm.pdf(1 / x, 1) / x**2)
+
+
+def test_jeffreys_prior_for_a_location_is_flat():
+    post = Model("t ~ Jeffreys(); y[i] ~ Cauchy(t, 1)").observe(y=[1, 2, 4])
+    assert float(post["t"].mean()) == average(
+        lambda t: t, lambda t: stats.cauchy.pdf([1, 2, 4], t).prod(), -np.inf, np.inf
+    )

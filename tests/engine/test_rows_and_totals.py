@@ -62,9 +62,11 @@ def test_the_extremes_are_sufficient_for_a_uniform_location():
     assert model.observe("max(x) == 1.5", "min(x) == 0")["m"] == eb.Uniform(0.5, 1)
 
 
-@pytest.mark.parametrize("event", ["x <= max(x)", "x[x[1] + 1] == 1"])
-def test_an_element_that_may_be_another_is_refused(event):
-    with pytest.raises(eb.UnsupportedError):
+@pytest.mark.parametrize(
+    ("event", "cause"), [("x <= max(x)", "bare name"), ("x[x[1] + 1] == 1", "unknown index")]
+)
+def test_an_element_that_may_be_another_is_refused(event, cause):
+    with pytest.raises(eb.UnsupportedError, match=cause):
         COINS.observe().prob(event)
 
 
@@ -73,32 +75,3 @@ def test_symbolic_indices_must_differ():
     assert spread.subs(n=3) == 2
     with pytest.raises(eb.UnsupportedError, match="n = 1"):
         spread.subs(n=1)
-
-
-def test_new_values_are_refused_where_their_index_or_group_matters():
-    trend = Model("b ~ Normal(0, sd=1); y[i] ~ Normal(b*i, sd=1)").observe(y=[1, 2])
-    groups = Model("t[j] ~ Gamma(1, rate=1); y[j] ~ Poisson(t[j])").observe(y=[0, 5])
-    for ask in (lambda: trend.observe(y=[3]), lambda: trend.predict("y")):
-        with pytest.raises(eb.UnsupportedError, match="serves as a number"):
-            ask()
-    with pytest.raises(eb.UnsupportedError, match="same group"):
-        groups.predict("y[2]")
-
-
-def test_infinite_mass_in_one_row_or_at_one_count():
-    with pytest.raises(eb.ImproperError):
-        Model("t[j] ~ Density(1/t[j], Reals(0, oo)); y[j] ~ Poisson(t[j])").observe(y=[0, 4])
-    assert Model("t ~ Density(1/t^2, Integers(0, oo))").prior("t").is_proper is False
-
-
-def test_a_short_range_with_a_pole_is_improper():
-    assert Model("t ~ Density(1/t, Integers(0, 10))").prior("t").is_proper is False
-
-
-def test_a_child_needs_to_know_which_parent_it_has():
-    chain = Model("r ~ Normal(0, sd=1); a ~ Normal(r, sd=1); b ~ Normal(a + r, sd=1)")
-    first = chain.observe(a=1, b=3)
-    # Each a, and each b - a, is one reading of r.
-    assert first.observe(a=0, b=1)["r"].mean() == Fraction(1 + 2 + 0 + 1, 5)
-    with pytest.raises(eb.UnsupportedError, match="more than once"):
-        first.observe(a=0).observe(b=1)

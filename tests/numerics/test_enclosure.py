@@ -1,12 +1,12 @@
 """Interval arithmetic against Fractions, and its functions against Arb."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_DOWN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from operator import add, mul, sub, truediv
 
 import pytest
-from arb_oracle import assert_encloses
+from arb_oracle import assert_encloses, ball, flint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -72,8 +72,9 @@ def test_exp_and_log(x, prec):
 def test_exp_and_log_reach_the_far_end(x, narrowness):
     far = x + Fraction(1, 2**narrowness)
     interval = Enclosure.between(x, far, 200)
-    for function in (Enclosure.exp, Enclosure.log):
-        assert function(interval).upper().is_above(function(Enclosure.of(far, 400)))
+    with flint.ctx.workprec(400):
+        assert ball(interval.exp().upper()) > ball(far).exp()
+        assert ball(interval.log().upper()) > ball(far).log()
 
 
 @given(rationals.filter(bool), st.integers(-500, 500), st.integers(1, 40))
@@ -82,7 +83,11 @@ def test_decimal_rounding(x, exponent, digits):
     top, bottom = Decimal(x.numerator), Decimal(x.denominator)
     nearest = Context(prec=digits).divide(top, bottom)
     assert nearest_decimal(x, digits) == nearest
-    assert nearest_decimal(Enclosure.of(x, 400), digits) in (nearest, None)
+    up, down = (
+        Context(digits, way).divide(top, bottom) for way in (ROUND_HALF_UP, ROUND_HALF_DOWN)
+    )
+    from_enclosure = nearest_decimal(Enclosure.of(x, 400), digits)
+    assert from_enclosure == nearest or (from_enclosure is None and up != down)  # Only at a tie.
     directed = [Context(digits, way).divide(top, bottom) for way in (ROUND_FLOOR, ROUND_CEILING)]
     assert list(decimal_bounds(x, digits)) == directed
     low, high = decimal_bounds(Enclosure.of(x, 400), digits)

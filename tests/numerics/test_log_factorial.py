@@ -1,15 +1,14 @@
-"""The double-precision log-factorial against the logarithm of the exact factorial."""
+"""The double-precision log-factorial against Arb."""
 
 import math
 from fractions import Fraction
 
 import pytest
+from arb_oracle import ball, flint
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from exactbayes.errors import LimitError, ModelError
-from exactbayes.numerics.enclosure import Enclosure
-from exactbayes.numerics.gamma_function import log_gamma
 from exactbayes.numerics.log_factorial import approx_log_factorial
 
 
@@ -17,12 +16,12 @@ from exactbayes.numerics.log_factorial import approx_log_factorial
 @example(256)
 @example(257)
 def test_within_the_remainder_bound_and_rounding(k):
-    exact = Enclosure.of(math.factorial(k), 100).log() if k < 5000 else log_gamma(k + 1, 100)
     found = approx_log_factorial(k)
     remainder = Fraction(1, 360 * k**3) if k > 256 else 0
     rounding = 4 * Fraction(math.ulp(found))
-    excess = Fraction(found) - exact
-    assert excess.is_above(-rounding) and excess.is_below(remainder + rounding)
+    with flint.ctx.workprec(200):
+        excess = ball(found) - ball(k + 1).lgamma()
+        assert ball(-rounding) < excess < ball(remainder + rounding)
 
 
 def test_stirling_takes_over_at_257():

@@ -124,6 +124,14 @@ def test_an_enclosed_argument_covers_its_ends(a, b, deviation, narrowness, posit
     assert ends_are_covered(kummer, x, 2 + t % 50, deviation or 1)
 
 
+def test_a_narrow_argument_gives_a_narrow_value():
+    """The whole line would cover any ends."""
+    a = Enclosure.between(3, 3 + Fraction(1, 2**70), 100)
+    x = a / 10
+    values = incomplete_beta(a, a, x, 1 - x, 90), upper_gamma(a, a, 90), log_gamma(a, 90)
+    assert all(value.accuracy() > 55 for value in (*values, kummer(x, a, a, 90)))
+
+
 def test_arguments_far_beyond_a_double():
     tiny, huge = Enclosure.scaled(1, 1, -(10**9), 100), Enclosure.scaled(1, 1, 10**9, 100)
     half = Fraction(1, 2)

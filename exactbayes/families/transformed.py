@@ -129,7 +129,7 @@ class Transformed(Distribution):
     def first_with_mass(self, end: Expr, step: int) -> Expr:
         own, inwards = self.base.span(), step if self._rises else -step
         start = own.lower if inwards > 0 else own.upper
-        found = self.base.first_with_mass(start, inwards)
+        found = self.base.first_with_mass(start, 1) if inwards > 0 else self.base.greatest_value()
         return end if found == start else self.forward(found)
 
     def expectation(self, function: Expr, x: Symbol, known: Assumptions) -> Expr:

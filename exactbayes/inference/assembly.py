@@ -133,7 +133,8 @@ class _Assembler:
             if is_between or self._is_observed_by_event(variable):
                 hidden.append(variable)
         subjects = self._of_priors(hidden)
-        return with_equalities_solved(replace(self._with_data(subjects), deferred=None))[0]
+        joint = with_equalities_solved(replace(self._with_data(subjects), deferred=None))[0]
+        return with_counts_tabulated(*with_counts_combined(joint, ()), ())[0]
 
     def posterior(self) -> Assembled:
         prior = self._of_priors([variable for variable in self.variables if variable.unknowns])

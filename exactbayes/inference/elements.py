@@ -12,6 +12,7 @@ from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, free_symbols_of
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import rebuilt, substitute
+from exactbayes.algebra.tidy import with_sums_split
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
@@ -68,8 +69,11 @@ class Scalars:
         (y,), plate = variable.names, variable.plate
         assert plate
         uses = list(dict.fromkeys(use for expr in expressions for use in _uses(expr, y)))
-        apart = [use for use in uses if isinstance(use, Element) and use.args[0] == y]
-        statistics = [use for use in uses if use not in apart]
+        statistics = [use for use in uses if not (isinstance(use, Element) and use.args[0] == y)]
+        # One may hide in a total, as in sum(x - x[1]).
+        inner = (use for total in statistics for use in _uses(with_sums_split(total), y))
+        elements = (use for use in (*uses, *inner) if isinstance(use, Element))
+        apart = list(dict.fromkeys(element for element in elements if element.args[0] == y))
         if not statistics or any(depends(element, plate.index) for element in apart):
             return
         known = self._network.known

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from exactbayes.algebra.conditions import FALSE
+from exactbayes.algebra.node import INFINITY
 from exactbayes.algebra.tidy import tidy
 from exactbayes.display.steps import DensityOf, Formula, Step, Steps, phrase
 from exactbayes.errors import (
@@ -51,10 +52,15 @@ def evidence(observations: Observations) -> Value:
 
 
 def _with_density_of_summaries(observations: Observations) -> Observations:
-    """Where they have a joint distribution of their own, as a normal mean and variance have."""
+    """Where they have a joint distribution of their own, as a normal mean and variance have,
+    or can be tallied.
+    """
     as_events = observations.with_summaries_as_events
     with suppress(UnsupportedError):
-        if not Scalars(as_events, as_events.events).has_elements:
+        scalars = Scalars(as_events, as_events.events)
+        laws = (variable.law for variable in scalars.variables)
+        is_finite = all(law.is_discrete and law.span().upper is not INFINITY for law in laws)
+        if is_finite or not scalars.has_elements:
             return as_events
     raise UnsupportedError(
         "These summaries fix the likelihood only up to a constant; the evidence needs the data."

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from exactbayes.algebra.conditions import Condition, Equal, conjuncts
+from exactbayes.algebra.indexed import OverIndex
 from exactbayes.algebra.node import Expr, Symbol, free_symbols, symbol, walk
 from exactbayes.algebra.vectors import Element, Length
 from exactbayes.errors import DataError, ExactBayesError, ModelError, near_miss
@@ -127,7 +128,20 @@ class Program:
         if not isinstance(text, str):
             raise ModelError(f"{what} is written as text, in quotes; {text!r} is not.")
         defined, vectors = ([name.name for name in names] for names in (self.owner, self.vectors))
-        return parse_expression(text, defined=defined, vectors=vectors)
+        expr = parse_expression(text, defined=defined, vectors=vectors)
+        self._refuse_loose_index(expr)
+        return expr
+
+    def _refuse_loose_index(self, expr: Expr) -> None:
+        """In sum(x*i), the i would be a constant, and not the sum's own index."""
+        loose = free_symbols(expr) & self.indices
+        for total in (part for part in walk(expr) if isinstance(part, OverIndex)):
+            in_use = {part.args[1] for part in walk(total.body) if isinstance(part, Element)}
+            for index in loose & free_symbols(total.body) - in_use - {total.variable}:
+                raise ModelError(
+                    f"Where {index.name} is used as a number, give each vector its index, as in "
+                    f"sum(x[{index.name}]*{index.name})."
+                )
 
     def news(self, facts: Iterable[object], keywords: Mapping[str, object]) -> Program:
         """What the arguments of `observe` say, with no statements of its own."""

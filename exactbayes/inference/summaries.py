@@ -38,6 +38,7 @@ from exactbayes.algebra.node import (
     free_symbols,
     free_symbols_of,
     symbol,
+    walk,
 )
 from exactbayes.algebra.rational import size
 from exactbayes.algebra.solving import inverse, isolated
@@ -78,7 +79,16 @@ def summaries_in(program: Program) -> dict[Symbol, list[Expr]]:
 
 
 def _is_summary(fact: Expr, y: Symbol, others: Collection[Symbol]) -> bool:
-    return isinstance(fact, Equal) and bool(statistics_in(fact, y)) and not depends(fact, *others)
+    if not isinstance(fact, Equal) or depends(fact, *others):
+        return False
+    split = [with_sums_split(side) for side in fact.args]
+    found = statistics_in(sympy.Tuple(*split), y)
+    rest = (replaced(side, dict.fromkeys(found, symbol("·statistic"))) for side in split)
+    return bool(found) and not any(y in _elements_of(side) for side in rest)
+
+
+def _elements_of(expr: Expr) -> set[Expr]:
+    return {part.args[0] for part in walk(expr) if isinstance(part, Element)}
 
 
 def statistics_in(expr: Expr, y: Symbol) -> list[Expr]:
@@ -163,7 +173,7 @@ def from_summaries(
     """A plate's kernel with the summaries in. `is_alone`: the plate has no other variable."""
     y, plate, known = variable.names[0], variable.plate, network.known
     assert plate
-    if any(y in other.kernel.symbols for other in network.variables if other is not variable):
+    if any(y in other.kernel.symbols for other in network.variables if other.names != (y,)):
         raise NoSummary(f"Other variables depend on {y.name}, so a summary will not do.")
     facts = [network.expanded(fact) for fact in written]
     impossible = DataError(

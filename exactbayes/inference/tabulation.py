@@ -33,7 +33,7 @@ from exactbayes.inference.joint import Joint, impossible
 from exactbayes.inference.numeric_core import count_of
 from exactbayes.inference.unknown import Unknown
 
-_FEWEST_TIED = 3
+_FEWEST_TIED, _FEWEST_IN_A_NETWORK = 3, 8
 _MOST_VALUES = 200
 _MOST_CASES = 5000
 
@@ -45,6 +45,8 @@ def with_counts_tabulated(
     asked = (q.args[1] if isinstance(q, Element) else q for q in questions)
     counts = set(joint.counts).difference(asked, held)
     ties = [free_symbols(expr) & counts for expr in (*questions, *joint.kernel.conditions)]
+    if len(counts) >= _FEWEST_IN_A_NETWORK and joint.kernel.symbols <= set(joint.counts):
+        ties.append(frozenset(counts))  # Their formulas would double with each that is summed out.
     tied = set().union(*(tie for tie in ties if len(tie) >= _FEWEST_TIED))
     near = [x for x in joint.linked_to(tied).symbols if x in counts] if tied else []
     ranges = {x: values for x in near if (values := _values_of(x, joint))}

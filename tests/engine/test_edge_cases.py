@@ -178,6 +178,7 @@ THINNED = "t ~ Poisson(r); y ~ Binomial(t, q)"
 def test_the_ends_of_a_support_follow_a_value_that_empties_them():
     largest = Model(THINNED).observe("y")["t"].quantile(1)
     assert largest.subs(r=2, q=0.5, y=3) == oo
+    assert largest.subs(r=2, q=1, y=3) == 3
     assert largest.subs(r=0).subs(q=0.5, y=0) == 0
     assert pickle.loads(pickle.dumps(largest)).subs(r=0, q=0.5, y=0) == 0
     assert Model(THINNED).observe("y")["t"].quantile("p").subs(r=0, q=0.5, y=0).subs(p=1) == 0

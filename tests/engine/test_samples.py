@@ -171,3 +171,36 @@ def test_logistic_data_with_an_unknown_scale_are_normalised():
     model = Model("s ~ Choice([1, 2]); y ~ Density(exp(-y/s)/(1 + exp(-y/s))^2)")
     one, two = stats.logistic.pdf(3, scale=[1, 2])
     assert one / (one + two) == near(model.observe(y=3).prob("s == 1"))
+
+
+def test_an_element_inside_a_total_is_one_of_its_terms():
+    model = Model(NORMAL, m=1, v=4, n=5)
+    assert model.prior("sum((x - x[1])^2)").mean() == 4 * (4 + 4)
+    first_is_largest = Model("x[i] ~ Uniform(0, 1) for i in 1..4").observe("x[1] == max(x)")
+    assert first_is_largest.evidence() == Fraction(1, 4)
+
+
+def test_an_index_beside_a_bare_vector_is_refused():
+    model = Model(NORMAL, m=1, v=4, n=5)
+    assert model.prior("var(x[i] + i)").mean() == 4 + Fraction(5, 2)
+    with pytest.raises(eb.ModelError, match="give each vector its index"):
+        model.prior("var(x + i)")
+
+
+def test_the_evidence_of_a_total_of_dice():
+    dice = Model("d[i] ~ DiscreteUniform(1, 6) for i in 1..4").observe("sum(d) == 20")
+    ways = sum(sum(roll) == 20 for roll in product(range(1, 7), repeat=4))
+    assert dice.evidence() == Fraction(ways, 6**4)
+
+
+def test_the_prevalence_that_best_explains_imperfect_tests():
+    post = Model("p ~ Beta(1, 1); " + TESTED.format("p", 8)).observe("sum(k) == 5")
+    assert float((Fraction(5, 8) - Fraction(2, 10)) / Fraction(7, 10)) == near(post.mle("p"))
+
+
+def test_a_long_chain():
+    links = (f"x{k} ~ Bernoulli(0.9 if x{k - 1} else 0.2)" for k in range(1, 31))
+    post = Model("x0 ~ Bernoulli(0.5); " + "; ".join(links)).observe(x30=1)
+    fading = Fraction(7, 10) ** 30
+    from_one, from_zero = (Fraction(2, 3) + (start - Fraction(2, 3)) * fading for start in (1, 0))
+    assert post.prob("x0 == 1") == post["x0"].mean() == from_one / (from_one + from_zero)

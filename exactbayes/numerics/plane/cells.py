@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
@@ -23,7 +23,6 @@ from exactbayes.numerics.plane.formula import (
     ZERO,
     Formula,
     Op,
-    Spend,
     X,
     Y,
     log,
@@ -51,9 +50,10 @@ from exactbayes.numerics.plane.survey import thinned
 from exactbayes.numerics.plane.verdict import FINITE, UNDECIDED, Divergence, Verdict
 
 _DEEPEST = 2
+_ENOUGH_TO_FORESEE = 3
 _DIAGONALS: tuple[Ray, ...] = ((1, 1), (-1, 1), (-1, -1), (1, -1))
 _GENERIC_POINTS = ((1.237, 0.811), (0.0137, 43.1), (37.9, 0.0211))
-_LEAST_EFFORT, _EFFORT_PER_TERM, _COST_OF_A_FAILURE = 2500, 50, 4
+_LEAST_EFFORT, _EFFORT_PER_TERM, _COST_OF_A_FAILURE = 2500, 20, 4
 """A cell costs one for each term of its logarithm, and more if no bound shows it to be finite."""
 
 
@@ -65,10 +65,11 @@ def on_box(formula: Formula, box: Box) -> Iterator[Verdict]:
     """Verdicts that add up to that on the whole. The effort allowed grows with the data."""
     effort: float = _LEAST_EFFORT
 
-    def spend(amount: float) -> None:
+    def spend(amount: float) -> float:
         nonlocal effort
         if (effort := effort - amount) < 0:
             raise _Exhausted
+        return effort
 
     try:
         body = factored(formula, box)
@@ -79,7 +80,9 @@ def on_box(formula: Formula, box: Box) -> Iterator[Verdict]:
         yield UNDECIDED
 
 
-def _on_cells(body: Factored, box: Box, spend: Spend, depth: int = 0) -> Iterator[Verdict]:
+def _on_cells(
+    body: Factored, box: Box, spend: Callable[[float], float], depth: int = 0
+) -> Iterator[Verdict]:
     """Cut first where the sign may change; then, where that is not enough, at some of the peaks."""
     shapes = box.settled(body.log) if depth else body.weight
     pieces = [
@@ -90,10 +93,14 @@ def _on_cells(body: Factored, box: Box, spend: Spend, depth: int = 0) -> Iterato
         return
     edges = ((k, lower) for k, spans in enumerate(pieces) for lower, _ in spans[1:])
     yield Verdict(True, edges=frozenset((k, at) for k, at in edges if at is not None))
+    sizes: list[int] = []
     for spans in itertools.product(*pieces):
         cell = Box(spans)
         flat = replace(body, log=_flattened(body.log, cell))
-        spend(size := len(flat.log.terms()))
+        sizes.append(size := len(flat.log.terms()))
+        left, to_come = spend(size), len(pieces[0]) * len(pieces[1]) - len(sizes)
+        if len(sizes) >= _ENOUGH_TO_FORESEE and min(sizes) * to_come > left:
+            raise _Exhausted
         peakless = _without_its_own_peaks(flat, cell) if depth else flat
         if peakless != flat and is_shown_finite(*_at_origin(peakless, cell)):
             continue

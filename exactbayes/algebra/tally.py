@@ -6,10 +6,11 @@ running sums and extremes, and in the counts that a later term still needs.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import sympy
@@ -112,7 +113,7 @@ def _swept(
     ]
     states: dict[tuple[tuple[int, ...], tuple[Any, ...]], Any] = {((), (None,) * len(running)): 1}
     live: tuple[Symbol, ...] = ()
-    moves = 0
+    moves, denominator = 0, 1
     for x in _in_linked_order(list(ranges), [free_symbols(term) for _, term in terms]):
         moves += len(states) * len(ranges[x])
         if moves > _MOST_MOVES:
@@ -121,32 +122,41 @@ def _swept(
         due = [(k, term) for k, term in terms if free_symbols(term) <= set(live)]
         terms = [pair for pair in terms if pair not in due]
         kept = [n for n, y in enumerate(live) if any(y in free_symbols(t) for _, t in terms)]
-        step = _step([(k, evaluation.function(term, live)) for k, term in due], kept)
+        compiled = [(k, evaluation.function(term, live)) for k, term in due]
+        points = dict.fromkeys(point for point, _ in states)
+        moves_from = {p: [_move((*p, v), compiled, kept) for v in ranges[x]] for p in points}
+        # Weights stay whole numbers, over one denominator: that is several times quicker.
+        common = math.lcm(*(m.factor.denominator for each in moves_from.values() for m in each))
+        denominator *= common
+        whole = {
+            point: [m._replace(factor=int(m.factor * common)) for m in each if m.factor]
+            for point, each in moves_from.items()
+        }
         before, states = states, defaultdict(int)
         for (point, totals), weight in before.items():
-            for value in ranges[x]:
-                factor, changes, left = step((*point, value))
-                if factor:
-                    after = list(totals)
-                    for k, term in changes:
-                        after[k] = term if after[k] is None else running[k].combine(after[k], term)
-                    states[left, tuple(after)] += weight * factor
+            for factor, changes, left in whole[point]:
+                after = list(totals)
+                for k, term in changes:
+                    after[k] = term if after[k] is None else running[k].combine(after[k], term)
+                states[left, tuple(after)] += weight * factor
         live = tuple(live[n] for n in kept)
-    return {totals: weight for (_, totals), weight in states.items()}
+    return {totals: Fraction(weight, denominator) for (_, totals), weight in states.items()}
 
 
-def _step(due: Sequence[tuple[int | None, Any]], kept: Sequence[int]) -> Callable[..., Any]:
-    """From the live counts' values: a factor, a term for each total, and the values to keep."""
+class _Move(NamedTuple):
+    factor: Exact
+    changes: list[tuple[int, Exact]]
+    """A term for each running total that gains one."""
+    left: tuple[int, ...]
+    """The values of the counts that stay live."""
 
-    @cache
-    def step(point: tuple[int, ...]) -> tuple[Exact, list[tuple[int, Exact]], tuple[int, ...]]:
-        factor: Any = 1
-        for function in (function for k, function in due if k is None):
-            factor = factor and factor * function(point)
-        changes = [(k, function(point)) for k, function in due if factor and k is not None]
-        return factor, changes, tuple(point[n] for n in kept)
 
-    return step
+def _move(point: tuple[int, ...], due: Sequence[tuple[int | None, Any]], kept: list[int]) -> _Move:
+    factor: Any = 1
+    for function in (function for k, function in due if k is None):
+        factor = factor and factor * function(point)
+    changes = [(k, function(point)) for k, function in due if factor and k is not None]
+    return _Move(factor, changes, tuple(point[n] for n in kept))
 
 
 def _in_linked_order(counts: list[Symbol], links: Sequence[frozenset[Symbol]]) -> list[Symbol]:

@@ -28,7 +28,7 @@ from exactbayes.inference.observations import Observations
 from exactbayes.inference.positions import with_positions
 from exactbayes.inference.program import used_by
 from exactbayes.inference.simplex import as_gammas, with_free_components, without_last
-from exactbayes.inference.tabulation import with_counts_tabulated
+from exactbayes.inference.tabulation import is_a_large_network, with_counts_tabulated
 from exactbayes.inference.validity import nonzero_constants
 from exactbayes.inference.variable import Variable
 from exactbayes.integration.routine import Route
@@ -141,7 +141,8 @@ class _Assembler:
         for name, x in self._reparameterisations(prior):
             prior = self._reparameterised(prior, name, x)
         prior = self._with_choices_listed(prior)
-        prior = eliminate(prior, keep=self._needed_after_the_prior(), worst=Route.CHANGED)
+        if not is_a_large_network(prior):
+            prior = eliminate(prior, keep=self._needed_after_the_prior(), worst=Route.CHANGED)
         joint = self._with_data(prior).where(*nonzero_constants(self.data, self.network))
         joint = joint.with_whole_totals().with_constant_conditions_stated()
         joint = joint.noting(*narration.bayes_rule(joint, prior.kernel, self.data))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import sympy
 
@@ -36,6 +36,13 @@ class Elimination:
     """(value, weight) for each term."""
 
 
+class _Tried(dict[object, tuple[object, Integration]]):
+    """Integrations, each with the prior that broke its ties. A pickle leaves them behind."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Tried, ()
+
+
 @dataclass(frozen=True)
 class Joint:
     """An unnormalised density of some unknowns, and how it was reached."""
@@ -56,6 +63,8 @@ class Joint:
     eliminated: tuple[Elimination, ...] = ()
     deferred: tuple[tuple[Symbol, Expr], ...] | None = None
     """While it is only a prior: where each integral so far is finite. The data will judge."""
+    tried: _Tried = field(default_factory=_Tried, compare=False, repr=False)
+    """Shared by all that come from one joint, since a question tries several orders."""
 
     @property
     def known(self) -> Assumptions:
@@ -99,7 +108,12 @@ class Joint:
 
     def integration(self, unknown: Unknown) -> Integration:
         x, is_discrete = unknown.symbol, unknown.is_discrete
-        return integrate_by_families(self.kernel, x, is_discrete, self.known, unknown.prior)
+        key = self.kernel, x, is_discrete, self.known.conditions
+        prior, found = self.tried.get(key, (None, None))
+        if found is None or prior is not unknown.prior:
+            found = integrate_by_families(self.kernel, x, is_discrete, self.known, unknown.prior)
+            self.tried[key] = unknown.prior, found
+        return found
 
     def with_constant_conditions_stated(self) -> Joint:
         """The kernel's conditions on constants alone become conditions of the result."""

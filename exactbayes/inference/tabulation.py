@@ -38,6 +38,13 @@ _MOST_VALUES = 200
 _MOST_CASES = 5000
 
 
+def is_a_large_network(joint: Joint) -> bool:
+    """Of finite counts alone. Its formulas would double with each that is summed out."""
+    if len(joint.unknowns) < _FEWEST_IN_A_NETWORK or not joint.kernel.symbols <= set(joint.counts):
+        return False
+    return all(count_of(unknown, joint) for unknown in joint.unknowns)
+
+
 def with_counts_tabulated(
     joint: Joint, questions: Sequence[Expr], held: Collection[Symbol]
 ) -> tuple[Joint, list[Expr]]:
@@ -45,8 +52,7 @@ def with_counts_tabulated(
     asked = (q.args[1] if isinstance(q, Element) else q for q in questions)
     counts = set(joint.counts).difference(asked, held)
     ties = [free_symbols(expr) & counts for expr in (*questions, *joint.kernel.conditions)]
-    if len(counts) >= _FEWEST_IN_A_NETWORK and joint.kernel.symbols <= set(joint.counts):
-        ties.append(frozenset(counts))  # Their formulas would double with each that is summed out.
+    ties += [frozenset(counts)] if is_a_large_network(joint) else []
     tied = set().union(*(tie for tie in ties if len(tie) >= _FEWEST_TIED))
     near = [x for x in joint.linked_to(tied).symbols if x in counts] if tied else []
     ranges = {x: values for x in near if (values := _values_of(x, joint))}

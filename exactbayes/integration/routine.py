@@ -18,6 +18,7 @@ from exactbayes.algebra.blend import Blend, unblended
 from exactbayes.algebra.conditions import FALSE, TRUE, AllOf, AnyOf, AtMost, Less, negation
 from exactbayes.algebra.elementary import Absolute, base_and_exponent
 from exactbayes.algebra.gammas import BetaOf
+from exactbayes.algebra.indexed import ProductOver
 from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import (
     HALF,
@@ -208,6 +209,8 @@ class _Routine:
         infinite = None
         if any(is_probability(part) and depends(part, self.x) for part in walk(kernel.formula)):
             return None  # No family's density holds a cdf, under any change of variable.
+        if any(_is_entangled(base, self.x) for base, _ in kernel.powers):
+            return None  # Nor a different factor for each datum.
         for piece in self._candidates(kernel, span, known):
             if piece.finite_if is not FALSE:
                 return replace(piece, kernel=kernel, span=span)
@@ -354,3 +357,12 @@ def _is_within(inner: Span, outer: Span, known: Assumptions) -> bool:
     return bool(
         known.holds(AllOf(AtMost(outer.lower, inner.lower), AtMost(inner.upper, outer.upper)))
     )
+
+
+def _is_entangled(base: Expr, x: Symbol) -> bool:
+    """A product over data of a sum such as x^2 + s[i]^2, which no factoring takes apart."""
+    if not (isinstance(base, ProductOver) and base.body.is_Add):
+        return False
+    terms = base.body.args
+    is_plain = all(not (depends(t, x) and depends(t, base.variable)) for t in terms)
+    return is_plain and depends(base.body, x) and depends(base.body, base.variable)

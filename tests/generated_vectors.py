@@ -32,7 +32,7 @@ class Rows(np.ndarray):
 def evaluated(text, worlds):
     """The test's own text, which is Python but for `^` and `[i]`."""
     over = {name: partial(getattr(np, name), axis=0) for name in ("sum", "mean", "max", "min")}
-    over |= {"var": partial(np.var, axis=0, ddof=1), "product": partial(np.prod, axis=0)}
+    over["product"] = partial(np.prod, axis=0)
     functions = {name: lambda x, f=f: f(np.asarray(x)) for name, f in over.items()}
     python = text.replace("^", "**").replace("[i]", "")
     return np.asarray(eval(python, functions | worlds), dtype=float)  # noqa: S307
@@ -126,6 +126,7 @@ class Counts:
         v, choice = self.random.choice(self.vectors), self.random.choice
         forms = [f"sum({v})"] * 3 + [f"{v}[1]", f"{v}[2]", f"max({v})", f"min({v})", f"mean({v})"]
         forms += [f"sum({v}^2)", f"sum({v} > 0)", f"product({v})", "sum(x*y)", *self.scalars]
+        forms += [f"sum({v} - {v}[1])", f"max({v}*{v}[2])"]
         return choice(forms)
 
     def quantity(self):
@@ -210,6 +211,9 @@ class Normals:
         def term():
             v = self.random.choice(vectors)
             forms = [f"sum({v})", f"mean({v})", f"{v}[1]", f"{v}[2]", *self.scalars]
+            forms += (
+                [f"mean({v} - 2*{v}[1])", "sum(x + y)"] if len(vectors) == len(self.vectors) else []
+            )
             return self.random.choice(forms)
 
         operator = self.random.choice(["", "", " + 2*", " - "])

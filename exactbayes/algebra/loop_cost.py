@@ -35,7 +35,7 @@ def _cost(expr: Expr, index: Symbol) -> int:
 
     if not depends(expr, index):
         return 0
-    if isinstance(expr, OverIndex):
+    if isinstance(expr, OverIndex) and not _is_interpolated(expr):
         if isinstance(expr, Summation) and is_tabulated(expr):
             return 1
         if isinstance(expr, Summation) and index not in free_symbols(expr.body) - {expr.variable}:

@@ -12,7 +12,7 @@ from exactbayes.algebra.kernel import Kernel
 from exactbayes.algebra.node import Expr, Symbol, depends, free_symbols, free_symbols_of
 from exactbayes.algebra.span import Span
 from exactbayes.algebra.substitution import rebuilt, substitute
-from exactbayes.algebra.tidy import with_sums_split
+from exactbayes.algebra.tidy import tidy, with_sums_split
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import phrase
 from exactbayes.display.text import to_text
@@ -91,7 +91,7 @@ class Scalars:
             self.scope = self.scope.requiring(
                 found.needs, UnsupportedError, phrase("The derivation")
             )
-            self._statistics |= found.values
+            self._statistics |= {s: value for s, value in found.values.items() if value != s}
             self.variables += found.variables
 
     def _rewritten(self, expr: Expr) -> Expr:
@@ -100,7 +100,7 @@ class Scalars:
         if not latent:
             return expr
         if expr in self._statistics:
-            return self._rewritten(self._statistics[expr])
+            return tidy(self._rewritten(self._statistics[expr]))
         if isinstance(expr, Element) and expr.args[0] in latent:
             return self._element(*expr.args)
         if not isinstance(expr, OverIndex):

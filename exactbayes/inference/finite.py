@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 import sympy
@@ -45,10 +46,11 @@ def finite_marginal(
     if joint.improper_because or not all(unknown.is_discrete for unknown in joint.unknowns):
         return None
     steps, scope = [*joint.steps], joint.scope
+    most = _MOST_CELLS if isinstance(question, Element) else MOST_LISTED
     if _is_long_choice(joint, question):
         law = _with_weights_as_a_formula(joint, question)
         steps.append(narration.left_to_numerics(joint))
-    elif (cells := _cells(joint)) is not None and not any(w is INFINITY for _, w in cells):
+    elif (cells := _cells(joint, most)) is not None and not any(w is INFINITY for _, w in cells):
         law, total = _listing(joint, question, cells), sympy.Add(*(w for _, w in cells))
         if joint.data and free_symbols(total) and size(total) <= _MOST_PARTS_STATED:
             scope = scope.requiring(Less(ZERO, total), DataError, phrase("What was observed"))
@@ -71,7 +73,9 @@ def likeliest_point(joint: Joint) -> dict[Symbol, Expr] | None:
 def _is_long_choice(joint: Joint, question: Expr) -> bool:
     if not isinstance(question, Element) or joint.symbols != (question.args[1],):
         return False
-    return isinstance(question.args[0], Data) and len(question.args[0].values) > MOST_LISTED
+    values = question.args[0].values if isinstance(question.args[0], Data) else ()
+    # Any other list has values out of order, or twice, which a Choice's formulas do not allow.
+    return len(values) > MOST_LISTED and all(a < b for a, b in pairwise(values))
 
 
 def _with_weights_as_a_formula(joint: Joint, question: Element) -> Distribution:
@@ -81,14 +85,14 @@ def _with_weights_as_a_formula(joint: Joint, question: Element) -> Distribution:
     return Choice.of(values, substitute(unblended(known.refined(moving.expr)), {k: POSITION}))
 
 
-def _cells(joint: Joint) -> _Cells | None:
+def _cells(joint: Joint, most: int = MOST_LISTED) -> _Cells | None:
     """Every possible point with its weight, without the factor that they all share."""
     cells: list[tuple[dict[Symbol, Expr], Kernel]] = [({}, joint.kernel.split(*joint.symbols)[0])]
     for unknown in joint.unknowns:
         found = []
         for point, kernel in cells:
             terms = listed_terms(
-                replace(joint, kernel=Kernel.where(*kernel.conditions)), unknown, MOST_LISTED
+                replace(joint, kernel=Kernel.where(*kernel.conditions)), unknown, most
             )
             if terms is None or len(cells) * len(terms) > _MOST_CELLS:
                 return None

@@ -11,9 +11,9 @@ from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import TRUE, AtMost
 from exactbayes.algebra.elementary import Exp, Largest, Log, Smallest, sqrt
 from exactbayes.algebra.indexed import LargestOver, ProductOver, SmallestOver, Summation
-from exactbayes.algebra.node import HALF, ONE, Expr, Symbol, depends, symbol
+from exactbayes.algebra.node import HALF, ONE, Expr, Symbol, depends, symbol, walk
 from exactbayes.algebra.substitution import replaced, substitute
-from exactbayes.algebra.tidy import tidy, with_sums_split
+from exactbayes.algebra.tidy import with_sums_split
 from exactbayes.algebra.vectors import Element
 from exactbayes.display.steps import Step
 from exactbayes.display.text import to_text
@@ -41,7 +41,7 @@ _JOINED_BY: dict[type, Callable[..., Expr]] = {
 @dataclass(frozen=True)
 class Statistics:
     values: dict[Expr, Expr]
-    """Each in terms of the new unknowns, and of the elements that were set apart."""
+    """Each in terms of plainer ones, or of the new unknowns and the elements set apart."""
     variables: tuple[Variable, ...]
     needs: Expr = TRUE
     """Of the sample's size."""
@@ -66,10 +66,10 @@ class Sample:
         split = {statistic: with_sums_split(statistic) for statistic in statistics}
         plain = statistics_in(sympy.Tuple(*split.values()), self._name)
         is_new = len(plain) == 1 and plain != list(statistics)
-        found = (self._single(plain[0]) if is_new else None) or self._of_normal(plain)
-        return found and replace(
-            found, values={s: tidy(replaced(form, found.values)) for s, form in split.items()}
-        )
+        found = self._single(plain[0]) if is_new else None
+        found = found or (self._of_normal(plain) if plain else None)
+        # The parts stay to be replaced, as sum(x + y) has one for each of two samples.
+        return found and replace(found, values=split | found.values)
 
     @property
     def _name(self) -> Symbol:
@@ -88,7 +88,8 @@ class Sample:
         own = {Element(self._name, statistic.variable): self.variable.at}
         term = replaced(statistic.body, own)
         is_whole = statistic.limits[1:] == self.plate.limits[1:]
-        return term if is_whole and not depends(term, self._name, statistic.variable) else None
+        has_vector = any(isinstance(p, Element) and p.args[0].is_Symbol for p in walk(term))
+        return term if is_whole and not (has_vector or depends(term, statistic.variable)) else None
 
     def _with_apart(self, statistic: Expr, of_rest: Expr) -> Expr:
         terms = (substitute(statistic.body, {statistic.variable: e.args[1]}) for e in self.apart)

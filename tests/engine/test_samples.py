@@ -204,3 +204,20 @@ def test_a_long_chain():
     fading = Fraction(7, 10) ** 30
     from_one, from_zero = (Fraction(2, 3) + (start - Fraction(2, 3)) * fading for start in (1, 0))
     assert post.prob("x0 == 1") == post["x0"].mean() == from_one / (from_one + from_zero)
+
+
+def test_a_total_over_two_samples_is_made_of_their_own():
+    model = Model("x[i] ~ Normal(0, sd=1) for i in 1..4; y[i] ~ Normal(0, sd=2) for i in 1..4")
+    assert model.prior("sum(x + y) - sum(y)").var() == 4
+    assert model.prior("sum(x + y) + 4*mean(x) - y[1]").var() == 4 * 4 + 3 * 4
+    assert model.prior("sum(x*y[1])").var() == 4 * 4
+    assert model.prior("sum(x - mean(y)) + sum(y)").var() == 4
+
+
+@pytest.mark.parametrize("size", [100, 1200])
+def test_an_entry_of_a_long_list_that_is_out_of_order(size):
+    values = [k * k % 37 for k in range(size)]
+    entry = Model(f"k ~ DiscreteUniform(1, {size}); x = v[k]", v=values).prior("x")
+    assert entry.cdf(10) == Fraction(sum(value <= 10 for value in values), size)
+    assert entry.pmf(4) == Fraction(values.count(4), size)
+    assert entry.median() == sorted(values)[size // 2 - 1]

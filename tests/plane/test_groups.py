@@ -111,3 +111,13 @@ def test_cauchy_effects_whose_scale_may_be_near_zero():
     s = np.exp(u)
     expected = (s * np.exp(-s) * special.voigt_profile(1.5, 1, s) ** 2).sum() * (u[1] - u[0])
     assert shown(eb.Model(text).observe(y=[1.5, 1.5]).evidence()) == pytest.approx(expected, 1e-5)
+
+
+def test_a_count_at_each_index_under_a_choice_with_other_data():
+    model = (
+        "a ~ Choice([0.5, 2]); t[i] ~ Poisson(a); y[i] ~ DiscreteUniform(0, t[i]); z ~ Poisson(a)"
+    )
+    found = eb.Model(model).observe(y=[0, 0, 0], z=1).evidence()
+    # E[1/(t + 1)] is (1 - exp(-a))/a.
+    expected = sum(((1 - np.exp(-a)) / a) ** 3 * a * np.exp(-a) for a in (0.5, 2)) / 2
+    assert float(found.digits(6)) == pytest.approx(expected, rel=1e-5)

@@ -74,7 +74,12 @@ FAMILIES = {
         ("Binomial({}, {})", (COUNT, UNIT), stats.binom),
         ("Bernoulli({})", (UNIT,), stats.bernoulli),
         ("Geometric({})", (UNIT,), stats.geom),
-        ("NegativeBinomial({}, {})", (POSITIVE, UNIT), stats.nbinom),
+        # SciPy's quantile never returns for a size far out in a prior's tail.
+        (
+            "NegativeBinomial({}, {})",
+            (POSITIVE, UNIT),
+            lambda size, p: stats.nbinom(np.clip(size, 1e-9, 1e6), np.maximum(p, 1e-6)),
+        ),
         ("DiscreteUniform(0, {})", (COUNT,), lambda top: stats.randint(0, top + 1)),
     ],
 }

@@ -325,7 +325,7 @@ class Assumptions:
         curved = (term for term in expr.args if not term.as_coeff_Mul()[1].is_Symbol)
         for x in sorted(free_symbols_of(curved), key=str):
             by_degree = polynomial(expr, x) or {0: ZERO}
-            if max(by_degree) == 2 and len(inner.signs(by_degree[2])) == 1:
+            if max(by_degree) == 2 and inner.sign(by_degree[2]):
                 a, b, c = quadratic_coefficients(by_degree)
                 at_vertex = inner.signs(simplified(4 * a * c - b**2))
                 if -1 not in at_vertex:

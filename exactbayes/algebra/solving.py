@@ -157,6 +157,8 @@ def _above_zero(gap: Expr, compare: type[Less | AtMost], x: Symbol, known: Assum
     line = _as_line(_with_logs_joined(gap, x), x)
     if line and not line[0].is_Mul and len(known.signs(line[1])) == 1:
         statistic, slope, offset = line
+        if 0 in known.signs(slope):
+            return known.refined(compare(ZERO, offset))
         return _beyond(statistic, known.direction(slope), tidy(-offset / slope), compare, x, known)
     coefficient, factors = factored(gap)
     sign, open_factors = sympy.sign(coefficient), []
@@ -191,7 +193,7 @@ def _above_zero(gap: Expr, compare: type[Less | AtMost], x: Symbol, known: Assum
 
 def _quadratic(gap: Expr, compare: type[Less | AtMost], x: Symbol, known: Assumptions) -> Expr:
     coefficients = polynomial(gap, x)
-    if not coefficients or max(coefficients) != 2 or len(known.signs(coefficients[2])) != 1:
+    if not coefficients or max(coefficients) != 2 or not known.sign(coefficients[2]):
         raise _Unsolved
     a, b, c = quadratic_coefficients(coefficients)
     centre = tidy(-b / (2 * a))
@@ -236,9 +238,9 @@ def _beyond(
     if not (u.is_Pow or isinstance(u, Power)):
         raise _Unsolved
     base, exponent = u.args
-    if not depends(base, x) and known.is_positive(level) and len(known.signs(base - 1)) == 1:
+    if not depends(base, x) and known.is_positive(level) and known.sign(base - 1):
         return inner(exponent, side * known.direction(base - 1), _exponent_for(level, base))
-    if depends(exponent, x) or len(known.signs(exponent)) != 1:
+    if depends(exponent, x) or not known.sign(exponent):
         raise _Unsolved
     if exponent.is_even and not known.is_nonnegative(base):
         base = Absolute(base)

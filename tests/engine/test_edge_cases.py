@@ -267,3 +267,9 @@ def test_a_name_of_the_model_is_not_taken_for_another_variable(ask):
 def test_sympy_does_not_decide_whether_an_inner_integral_converges():
     model = Model("s ~ Exponential(rate=1); y ~ Density(exp(-y/s - exp(-y^3/s)))")
     assert model.observe(y=1).evidence().expr.function != 0
+
+
+def test_a_slope_that_the_data_fix_at_zero_is_not_divided_by():
+    coins = "a ~ Bernoulli(0.5); b ~ Bernoulli(0.5); u ~ Binomial(a, 0.5); v ~ Binomial(b, 0.5)"
+    post = Model(coins).observe("min(u, v) <= 0", "a + 2*b == 1")
+    assert post.prob("b == a*u + b*v") == Fraction(1, 2)

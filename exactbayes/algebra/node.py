@@ -42,6 +42,11 @@ def symbol(name: str) -> Symbol:
     return sympy.Symbol(name, real=True)
 
 
+def unprimed(name: Symbol) -> Symbol:
+    """The variable that a later batch, or a prediction, is a copy of."""
+    return symbol(name.name.rstrip("'"))
+
+
 def fresh_symbol(name: str, *taken_in: Expr) -> Symbol:
     """A symbol called `name`, with primes added until it occurs nowhere in the expressions."""
     taken = {part for expr in taken_in for part in walk(expr) if part.is_Symbol}

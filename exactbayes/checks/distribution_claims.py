@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from exactbayes.algebra.conditions import FALSE, AllOf, conjuncts
-from exactbayes.algebra.node import ONE, Expr, Symbol, depends, symbol
+from exactbayes.algebra.node import ONE, Expr, Symbol, depends, unprimed
 from exactbayes.algebra.vectors import length
 from exactbayes.checks import reading
 from exactbayes.checks.densities import Truth, names_around, shape_of
@@ -121,7 +121,7 @@ def _vocabulary(
         own = target.origin.variable
         if not source and len(new := set(used) - words.names) == 1:  # It has no name of its own.
             wrt = tuple(new)
-        elif own not in used and (old := symbol(own.name.rstrip("'"))) in used:
+        elif own not in used and (old := unprimed(own)) in used:
             raise ModelError(f"{old.name} is what was observed. Write {own.name} for the new one.")
     return words.about(*(wrt or (target.dummy(),)))
 

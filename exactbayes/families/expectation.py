@@ -37,7 +37,7 @@ from exactbayes.algebra.node import (
     derivative,
     free_symbols,
     fresh_symbol,
-    symbol,
+    unprimed,
 )
 from exactbayes.algebra.span import projected, stretches
 from exactbayes.algebra.substitution import substitute
@@ -361,7 +361,7 @@ def function_and_variable(law: Law, function: object) -> tuple[Expr, Symbol]:
     asked = law.origin.source.asked if law.origin.source else own
     # In the law of x + y, x is not the variable. Nor is the old y that of a new one.
     is_a_part = not asked.is_Symbol and depends(asked, *new)
-    is_old = not new and own.name.endswith("'") and depends(formula, symbol(own.name.rstrip("'")))
+    is_old = not new and unprimed(own) != own and depends(formula, unprimed(own))
     if len(new) > 1 or is_a_part or is_old:
         raise ModelError(f"Write the function in terms of {own.name}, which is the variable here.")
     return formula, next(iter(new)) if new else law.dummy(formula)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from exactbayes.algebra.node import Expr, Symbol, depends, symbol
+from exactbayes.algebra.node import Expr, Symbol, depends, symbol, unprimed
 from exactbayes.algebra.substitution import substitute
 from exactbayes.algebra.tidy import tidy, with_sums_split
 from exactbayes.algebra.vectors import entries, length
@@ -76,7 +76,7 @@ def _atoms_of(posterior: Posterior, y: Symbol) -> object:
 
 def _batches(posterior: Posterior, y: Symbol) -> list[Symbol]:
     """The variable, and its copies for later data."""
-    return sorted((x for x in posterior.program.owner if x.name.rstrip("'") == y.name), key=str)
+    return sorted((x for x in posterior.program.owner if unprimed(x) == y), key=str)
 
 
 def _values(posterior: Posterior, names: Iterable[Symbol]) -> Counter[Expr]:
@@ -88,18 +88,13 @@ def _pooled(posterior: Posterior, other: Posterior) -> Counter[Expr] | None:
     """The data whose names the other model lacks. None if they may stand there as events."""
     if posterior.program.facts or other.program.facts:
         return None
-    own = (
-        y for y in posterior.program.owner if symbol(y.name.rstrip("'")) not in other.program.owner
-    )
+    own = (y for y in posterior.program.owner if unprimed(y) not in other.program.owner)
     return _values(posterior, own)
 
 
 def _what_is_known(posterior: Posterior, y: Symbol, is_in_batches: bool) -> tuple[object, ...]:
-    program, network, names = (
-        posterior.program,
-        posterior.observations.network,
-        _batches(posterior, y),
-    )
+    program, network = posterior.program, posterior.observations.network
+    names = _batches(posterior, y)
     about = [fact for fact in program.facts if depends(fact, *names)]
     sizes = [network.plates[x].size for x in names if about and x in network.plates]
     constants = {x: v for x, v in network.values.items() if x not in program.owner}

@@ -126,9 +126,8 @@ def refuse_several_batches(program: Program, question: Expr) -> None:
         if name in program.vectors:
             is_unclear = name in totals and again in program.vectors
         else:
-            is_unclear = program.given.get(again, program.given.get(name)) != program.given.get(
-                name
-            )
+            first = program.given.get(name)
+            is_unclear = program.given.get(again, first) != first
         if is_unclear:
             raise UnsupportedError(
                 f"{name.name} came in more than one batch, so it is unclear which is meant. "

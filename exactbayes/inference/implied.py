@@ -230,9 +230,9 @@ class Implied(Distribution):
         return found
 
     def _by_masses(self, below: Expr) -> Expr | None:
-        x, span = self.dummy(), self.span()
         if not self._has_cdf_by_masses:
             return None
+        x, span = self.dummy(), self.span()
         return quantile_by_masses(self.density_formula(x), x, span.lower, span.upper, below)
 
     @cached_property

@@ -9,8 +9,8 @@ import sympy
 
 from exactbayes.algebra.assumptions import Assumptions
 from exactbayes.algebra.conditions import TRUE, AtMost
-from exactbayes.algebra.elementary import Exp, Largest, Log, Smallest, sqrt
-from exactbayes.algebra.indexed import LargestOver, ProductOver, SmallestOver, Summation
+from exactbayes.algebra.elementary import Exp, Log, sqrt
+from exactbayes.algebra.indexed import ForAll, ProductOver, Summation
 from exactbayes.algebra.node import HALF, ONE, Expr, Symbol, depends, symbol, walk
 from exactbayes.algebra.substitution import replaced, substitute
 from exactbayes.algebra.tidy import with_sums_split
@@ -29,13 +29,6 @@ from exactbayes.inference.summaries import statistics_in
 from exactbayes.inference.totals import law_of_total
 from exactbayes.inference.unknown import Unknown
 from exactbayes.inference.variable import Variable
-
-_JOINED_BY: dict[type, Callable[..., Expr]] = {
-    Summation: sympy.Add,
-    ProductOver: sympy.Mul,
-    LargestOver: Largest,
-    SmallestOver: Smallest,
-}
 
 
 @dataclass(frozen=True)
@@ -93,7 +86,7 @@ class Sample:
 
     def _with_apart(self, statistic: Expr, of_rest: Expr) -> Expr:
         terms = (substitute(statistic.body, {statistic.variable: e.args[1]}) for e in self.apart)
-        return _JOINED_BY[type(statistic)](of_rest, *terms)
+        return statistic.combine(of_rest, *terms)
 
     def _symbol(self, statistic: Expr | str) -> Symbol:
         whole = symbol(f"other_{self._name.name}") if self.apart else self._name
@@ -116,7 +109,7 @@ class Sample:
     def _single(self, statistic: Expr) -> Statistics | None:
         needs = self._at_least(1) if self.apart else TRUE
         term, known = self._term(statistic), self.known.plus(needs)
-        if term is None or type(statistic) not in _JOINED_BY or self.known.holds(needs) is False:
+        if term is None or isinstance(statistic, ForAll) or self.known.holds(needs) is False:
             return None
         inside = self.plate.inside(known)
         if isinstance(statistic, Summation | ProductOver):
@@ -128,7 +121,8 @@ class Sample:
             for sign in (ONE, -ONE):
                 each = law_of_term(self.variable, sign * change(term), inside)
                 if law := each and law_of_total(each, self._rest, known):
-                    x = self._symbol(_unfolded_sum(sign * change(statistic.body), statistic))
+                    body = sign * change(statistic.body)
+                    x = self._symbol(Summation.unfolded(body, *statistic.limits))
                     value = Exp(sign * x) if is_product else sign * x
                     variable = self._unknown(x, law, model_steps.total, needs)
                     return Statistics(
@@ -163,7 +157,3 @@ class Sample:
             ),
             needs,
         )
-
-
-def _unfolded_sum(body: Expr, over: Expr) -> Expr:
-    return sympy.Expr.__new__(Summation, body, *over.limits)

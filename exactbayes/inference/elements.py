@@ -69,11 +69,10 @@ class Scalars:
         (y,), plate = variable.names, variable.plate
         assert plate
         uses = list(dict.fromkeys(use for expr in expressions for use in _uses(expr, y)))
-        statistics = [use for use in uses if not (isinstance(use, Element) and use.args[0] == y)]
+        statistics = [use for use in uses if not isinstance(use, Element)]
         # One may hide in a total, as in sum(x - x[1]).
         inner = (use for total in statistics for use in _uses(with_sums_split(total), y))
-        elements = (use for use in (*uses, *inner) if isinstance(use, Element))
-        apart = list(dict.fromkeys(element for element in elements if element.args[0] == y))
+        apart = list(dict.fromkeys(use for use in (*uses, *inner) if isinstance(use, Element)))
         if not statistics or any(depends(element, plate.index) for element in apart):
             return
         known = self._network.known
@@ -184,8 +183,8 @@ class Scalars:
 
 
 def _uses(expr: Expr, y: Symbol) -> Iterator[Expr]:
-    """The outermost elements, sums, products and extremes that hold the vector."""
-    if isinstance(expr, Element | OverIndex):
+    """The vector's own elements, and the outermost sums, products and extremes that hold it."""
+    if isinstance(expr, OverIndex) or (isinstance(expr, Element) and expr.args[0] == y):
         yield from [expr] if depends(expr, y) else []
     else:
         yield from (use for arg in expr.args for use in _uses(arg, y))

@@ -52,7 +52,8 @@ class Sample:
 
     def named(self, statistics: Sequence[Expr]) -> Statistics | None:
         """None unless these sums, products or extremes have a joint distribution in closed form."""
-        if self.apart and not self._is_alike:
+        needs_every_element = any(statistic.has(ForAll) for statistic in statistics)
+        if needs_every_element or (self.apart and not self._is_alike):
             return None
         if len(statistics) == 1 and (found := self._single(statistics[0])):
             return found
@@ -109,7 +110,7 @@ class Sample:
     def _single(self, statistic: Expr) -> Statistics | None:
         needs = self._at_least(1) if self.apart else TRUE
         term, known = self._term(statistic), self.known.plus(needs)
-        if term is None or isinstance(statistic, ForAll) or self.known.holds(needs) is False:
+        if term is None or self.known.holds(needs) is False:
             return None
         inside = self.plate.inside(known)
         if isinstance(statistic, Summation | ProductOver):

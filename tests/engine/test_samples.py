@@ -221,3 +221,16 @@ def test_an_entry_of_a_long_list_that_is_out_of_order(size):
     assert entry.cdf(10) == Fraction(sum(value <= 10 for value in values), size)
     assert entry.pmf(4) == Fraction(values.count(4), size)
     assert entry.median() == sorted(values)[size // 2 - 1]
+
+
+def test_a_condition_on_every_element_is_not_independent_of_their_total():
+    flips = Model("y[i] ~ Bernoulli(0.5) for i in 1..3").observe()
+    assert flips.prob("all(y > 0) and sum(y) < 3") == 0
+    assert flips.prob("all(y > 0) and sum(y) == 3") == Fraction(1, 8)
+
+
+def test_an_element_as_a_position_in_a_list():
+    model = Model("y[i] ~ DiscreteUniform(1, 3) for i in 1..3; z[i] = c[y[i]]", c=[10, 20, 60])
+    assert model.prior("z[1]").mean() == 30
+    coins = Model("y[i] ~ Bernoulli(0.5) for i in 1..3; z[i] = c[y[i] + 1]", c=[0, 1])
+    assert coins.prior("sum(y) - z[1]").var() == Fraction(1, 2)
